@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.20)
+project(Relayout VERSION 0.1.0 LANGUAGES C CXX)
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(RELAYOUT_IS_TOP_LEVEL ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+else()
+  set(RELAYOUT_IS_TOP_LEVEL OFF)
+endif()
+
+option(RELAYOUT_BUILD_TESTS "Build the unit tests and configure lit" OFF)
+option(RELAYOUT_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+include(cmake/FindMLIR22.cmake)
+
+add_compile_options(-Wall -Wextra -Wno-unused-parameter
+                    $<$<BOOL:${RELAYOUT_WERROR}>:-Werror>)
+if(NOT LLVM_ENABLE_RTTI)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
+endif()
+
+add_subdirectory(include/Relayout)
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(RELAYOUT_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,38 @@
+"""Runs stock MLIR and LLVM tools, with the plugin loaded."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("RELAYOUT_BUILD", ROOT / "build"))
+LLVM = Path(os.environ.get("RELAYOUT_LLVM", "/usr/lib/llvm-22"))
+PLUGIN = BUILD / "lib/RelayoutPlugin.so"
+PRELOAD = f"--transform-preload-library=transform-library-paths={ROOT / 'transform-scripts'}"
+
+
+class ToolError(RuntimeError):
+    """A tool exited with an error; the text is what it printed."""
+
+
+def run(command: Sequence[str | Path], text: str = "") -> str:
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise ToolError(f"{command[0]} exited with {done.returncode}:\n{done.stderr[:6000]}")
+    return done.stdout
+
+
+def opt(module: str, *flags: str) -> str:
+    return run([LLVM / "bin/mlir-opt", f"--load-dialect-plugin={PLUGIN}", *flags], module)
+
+
+def apply_sequences(module: str, *sequences: str, flags: Sequence[str] = ()) -> str:
+    entries = [f"--transform-interpreter=entry-point={name}" for name in sequences]
+    return opt(module, *flags, PRELOAD, *entries)
+
+
+def compile_object(llvm_dialect: str, output: Path, llc_flags: Sequence[str]) -> None:
+    llvm_ir = run([LLVM / "bin/mlir-translate", "--mlir-to-llvmir"], llvm_dialect)
+    flags = ["-filetype=obj", "-relocation-model=pic", *llc_flags]
+    run([LLVM / "bin/llc", *flags, "-o", output], llvm_ir)

@@ -1,0 +1,7 @@
+foreach(group Lowering Sparse Codegen)
+  set(LLVM_TARGET_DEFINITIONS ${group}Ops.td)
+  mlir_tablegen(${group}Ops.h.inc -gen-op-decls)
+  mlir_tablegen(${group}Ops.cpp.inc -gen-op-defs)
+endforeach()
+add_public_tablegen_target(RelayoutTransformOpsIncGen)
+add_dependencies(RelayoutIncGen RelayoutTransformOpsIncGen)

@@ -1,0 +1,9 @@
+#include "Relayout/TransformOps/LoweringOps.h"
+
+#include "Adapters.h"
+
+using namespace mlir;
+using namespace mlir::relayout;
+
+#define GET_OP_CLASSES
+#include "Relayout/TransformOps/LoweringOps.cpp.inc"

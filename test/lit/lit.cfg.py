@@ -1,0 +1,31 @@
+# ruff: noqa: F821  (lit supplies `config`)
+import os
+import shlex
+from pathlib import Path
+
+import lit.formats
+
+source = Path(config.relayout_source_dir)
+build = Path(config.relayout_binary_dir)
+
+config.name = "Relayout"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(source / "test/lit")
+config.test_exec_root = str(build / "test/lit")
+config.environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+)
+
+plugin = shlex.quote(f"--load-dialect-plugin={build}/lib/RelayoutPlugin.so")
+library = shlex.quote(
+    f"--transform-preload-library=transform-library-paths={source}/transform-scripts"
+)
+config.substitutions += [
+    ("%opt", f"mlir-opt {plugin}"),
+    ("%library", library),
+    # Written as `%{sequence}=relayout_cpu`.
+    ("%{sequence}", f"{library} --transform-interpreter=entry-point"),
+    ("%llvm_libs", config.llvm_library_dir),
+]
