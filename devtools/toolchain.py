@@ -1,5 +1,6 @@
 """Runs stock MLIR and LLVM tools, with the plugin loaded."""
 
+import functools
 import os
 import subprocess
 from collections.abc import Sequence
@@ -9,7 +10,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("RELAYOUT_BUILD", ROOT / "build"))
 LLVM = Path(os.environ.get("RELAYOUT_LLVM", "/usr/lib/llvm-22"))
 PLUGIN = BUILD / "lib/RelayoutPlugin.so"
-PRELOAD = f"--transform-preload-library=transform-library-paths={ROOT / 'transform-scripts'}"
+SCRIPTS = ROOT / "transform-scripts"
+PRELOAD = f"--transform-preload-library=transform-library-paths={SCRIPTS}"
 
 
 class ToolError(RuntimeError):
@@ -32,7 +34,25 @@ def apply_sequences(module: str, *sequences: str, flags: Sequence[str] = ()) -> 
     return opt(module, *flags, PRELOAD, *entries)
 
 
-def compile_object(llvm_dialect: str, output: Path, llc_flags: Sequence[str]) -> None:
-    llvm_ir = run([LLVM / "bin/mlir-translate", "--mlir-to-llvmir"], llvm_dialect)
-    flags = ["-filetype=obj", "-relocation-model=pic", *llc_flags]
-    run([LLVM / "bin/llc", *flags, "-o", output], llvm_ir)
+@functools.cache
+def version() -> str:
+    """LLVM's version, default target and host processor."""
+    return run([LLVM / "bin/llc", "--version"]).partition("Registered Targets")[0]
+
+
+def translate(llvm_dialect: str) -> str:
+    return run([LLVM / "bin/mlir-translate", "--mlir-to-llvmir"], llvm_dialect)
+
+
+def compile_object(
+    llvm_dialect: str, output: Path, llc_flags: Sequence[str], *, optimize: bool = False
+) -> None:
+    llvm_ir = translate(llvm_dialect)
+    if optimize:
+        triple = version().partition("Default target:")[2].split()[0]
+        llvm_ir = run([LLVM / "bin/opt", "-S", f"-mtriple={triple}", *llc_flags], llvm_ir)
+    llc(llvm_ir, output, llc_flags)
+
+
+def llc(llvm_ir: str, output: Path, flags: Sequence[str]) -> None:
+    run([LLVM / "bin/llc", "-filetype=obj", "-relocation-model=pic", *flags, "-o", output], llvm_ir)
