@@ -7,8 +7,7 @@ target_include_directories(Relayout SYSTEM PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
   "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS}>"
   "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>")
-# The shared libraries: one process must hold one copy of each TypeID.
-target_link_libraries(Relayout PUBLIC MLIR LLVM)
+target_link_libraries(Relayout PUBLIC ${RELAYOUT_MLIR_LIBRARIES})
 
 # Parsing MLIR's dialect headers would otherwise be most of each compile.
 target_precompile_headers(Relayout PRIVATE
@@ -34,5 +33,8 @@ add_subdirectory(Fusion)
 add_subdirectory(Bufferize)
 add_subdirectory(Codegen)
 add_subdirectory(Sparse)
+add_subdirectory(ToLLVM)
 add_subdirectory(TransformOps)
+add_subdirectory(Passes)
+add_subdirectory(CAPI)
 add_subdirectory(Plugin)

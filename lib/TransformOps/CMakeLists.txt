@@ -3,4 +3,8 @@ target_sources(Relayout PRIVATE
   CodegenOps.cpp
   Extension.cpp
   LoweringOps.cpp
-  SparseOps.cpp)
+  SparseOps.cpp
+  ToLLVMOps.cpp)
+if(NOT LLVM_ENABLE_ASSERTIONS)
+  target_sources(Relayout PRIVATE DebugChecks.cpp)
+endif()

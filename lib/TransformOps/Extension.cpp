@@ -2,6 +2,7 @@
 #include "Relayout/TransformOps/CodegenOps.h"
 #include "Relayout/TransformOps/LoweringOps.h"
 #include "Relayout/TransformOps/SparseOps.h"
+#include "Relayout/TransformOps/ToLLVMOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -12,6 +13,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -34,7 +36,7 @@ public:
         bufferization::BufferizationDialect, cf::ControlFlowDialect,
         complex::ComplexDialect, func::FuncDialect, linalg::LinalgDialect,
         LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
-        scf::SCFDialect, sparse_tensor::SparseTensorDialect,
+        omp::OpenMPDialect, scf::SCFDialect, sparse_tensor::SparseTensorDialect,
         tensor::TensorDialect, ub::UBDialect, vector::VectorDialect>();
 
     registerTransformOps<
@@ -48,6 +50,10 @@ public:
     registerTransformOps<
 #define GET_OP_LIST
 #include "Relayout/TransformOps/CodegenOps.cpp.inc"
+        >();
+    registerTransformOps<
+#define GET_OP_LIST
+#include "Relayout/TransformOps/ToLLVMOps.cpp.inc"
         >();
   }
 

@@ -1,4 +1,4 @@
-foreach(group Lowering Sparse Codegen)
+foreach(group Lowering Sparse Codegen ToLLVM)
   set(LLVM_TARGET_DEFINITIONS ${group}Ops.td)
   mlir_tablegen(${group}Ops.h.inc -gen-op-decls)
   mlir_tablegen(${group}Ops.cpp.inc -gen-op-defs)

@@ -1,0 +1,1 @@
+target_sources(Relayout PRIVATE Conversions.cpp Forall.cpp ToLLVM.cpp)
