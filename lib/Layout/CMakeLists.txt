@@ -1,1 +1,1 @@
-target_sources(Relayout PRIVATE Tiling.cpp)
+target_sources(Relayout PRIVATE Expr.cpp Layout.cpp Ranges.cpp Tiling.cpp)
