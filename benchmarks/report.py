@@ -3,7 +3,9 @@
 import os
 import platform
 import re
-from collections.abc import Iterable, Sequence
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from devtools import toolchain
@@ -46,3 +48,25 @@ def publish(section: str, text: str, page: Path = MANUAL) -> None:
     if not found:
         raise ValueError(f"{page} has no {start} followed by {end}")
     page.write_text(f"{before}{start}\n{text}\n{end}{after}")
+
+
+def conclude(
+    section: str, text: str, published: bool, versions: Mapping[str, str] | None = None
+) -> None:
+    """Prints a benchmark's summary. If `published`, puts it in the manual with its provenance."""
+    print(f"\n{text}")
+    if published:
+        command = shlex.join(["python", *sys.orig_argv[1:]])
+        peers = ", ".join(f"{name} {version}" for name, version in (versions or {}).items())
+        source = f"Measured by `{command}` on {hardware()}" + (f" Peers: {peers}." if peers else "")
+        publish(section, f"{text}\n\n{source}")
+
+
+def run(main: Callable[[], int]) -> None:
+    """Exits with what `main` returns, or with the message of a tool that failed."""
+    if not toolchain.PLUGIN.exists():
+        sys.exit(f"{toolchain.PLUGIN} is missing. Run scripts/demo, or set RELAYOUT_BUILD.")
+    try:
+        sys.exit(main())
+    except toolchain.ToolError as error:
+        sys.exit(str(error))

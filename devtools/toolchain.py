@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("RELAYOUT_BUILD", ROOT / "build"))
 LLVM = Path(os.environ.get("RELAYOUT_LLVM", "/usr/lib/llvm-22"))
 PLUGIN = BUILD / "lib/RelayoutPlugin.so"
+OPT = (str(LLVM / "bin/mlir-opt"), f"--load-dialect-plugin={PLUGIN}")
 SCRIPTS = ROOT / "transform-scripts"
 PRELOAD = f"--transform-preload-library=transform-library-paths={SCRIPTS}"
 
@@ -26,7 +27,7 @@ def run(command: Sequence[str | Path], text: str = "") -> str:
 
 
 def opt(module: str, *flags: str) -> str:
-    return run([LLVM / "bin/mlir-opt", f"--load-dialect-plugin={PLUGIN}", *flags], module)
+    return run([*OPT, *flags], module)
 
 
 def apply_sequences(module: str, *sequences: str, flags: Sequence[str] = ()) -> str:

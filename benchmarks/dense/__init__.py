@@ -1,0 +1,1 @@
+"""Dense layout changes through Relayout and its peers."""

@@ -1,0 +1,86 @@
+"""Upstream's own lowering, without the plugin: the baseline of the demo and the benchmarks."""
+
+from devtools import cache, toolchain
+
+
+def match(result: str, op: str, within: str = "%root", handle: str = "!transform.any_op") -> str:
+    return (
+        f'\n{result} = transform.structured.match ops{{["{op}"]}} in {within} '
+        f": (!transform.any_op) -> {handle}\n"
+    )
+
+
+def patterns(*names: str) -> str:
+    body = "\n".join(f"transform.apply_patterns.{name}" for name in names)
+    return f"\ntransform.apply_patterns to %root {{\n{body}\n}} {{apply_cse}} : !transform.any_op\n"
+
+
+def _lower_each(op: str, *results: str) -> str:
+    handle = f'!transform.op<"linalg.{op}">'
+    types = ", ".join(f'!transform.op<"{name}">' for name in results)
+    return f"""{match(f"%{op}s", f"linalg.{op}", handle=handle)}
+        %lowered_{op}s:{len(results)} = transform.structured.lower_{op} %{op}s
+          : ({handle}) -> ({types})"""
+
+
+LOWER = (
+    _lower_each("pack", "tensor.pad", "tensor.expand_shape", "linalg.transpose")
+    + _lower_each(
+        "unpack",
+        "tensor.empty",
+        "linalg.transpose",
+        "tensor.collapse_shape",
+        "tensor.extract_slice",
+    )
+    + patterns("canonicalization", "linalg.decompose_pad")
+)
+
+BUFFERIZE = (
+    "--eliminate-empty-tensors",
+    "--one-shot-bufferize=bufferize-function-boundaries "
+    "function-boundary-type-conversion=identity-layout-map",
+    "--cse",
+    "--canonicalize",
+    "--buffer-deallocation-pipeline",
+    "--convert-bufferization-to-memref",
+)
+
+TO_LLVM = (
+    *BUFFERIZE,
+    "--convert-linalg-to-loops",
+    "--convert-vector-to-scf=full-unroll=true",
+    "--expand-strided-metadata",
+    "--lower-affine",
+    "--convert-scf-to-cf",
+    "--arith-expand=include-bf16=true",
+    "--convert-vector-to-llvm",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+)
+
+
+def apply_schedule(module: str, body: str, *flags: str) -> str:
+    """Runs the transform ops in `body` on `%root`, and then `flags`."""
+    schedule = f"""module attributes {{transform.with_named_sequence}} {{
+      transform.named_sequence @__transform_main(%root: !transform.any_op {{transform.readonly}}) {{
+        {body}
+        transform.yield
+      }}
+    }}"""
+    script = cache.file(schedule, lambda path: path.write_text(schedule))
+    preload = f"--transform-preload-library=transform-library-paths={script}"
+    return toolchain.run(
+        [toolchain.LLVM / "bin/mlir-opt", preload, "--transform-interpreter", *flags], module
+    )
+
+
+def try_schedule(module: str, body: str, *flags: str) -> str:
+    """As `apply_schedule`, but cached, and empty where upstream refuses the module."""
+
+    def attempt() -> str:
+        try:
+            return apply_schedule(module, body, *flags)
+        except toolchain.ToolError:
+            return ""
+
+    return cache.text((module, body, flags, toolchain.version()), attempt)
