@@ -29,19 +29,20 @@ def link(code: Path, shared: Path) -> None:
 
 
 @functools.cache
-def _repeater() -> Any:
-    source = Path(__file__).with_name("repeat.c")
+def c_library(source: Path) -> ctypes.CDLL:
+    command = ["cc", "-O2", "-fno-builtin", "-shared", "-fPIC"]
     shared = cache.file(
-        cache.fingerprint(source),
-        lambda path: toolchain.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", path]),
+        (command, cache.fingerprint(source)),
+        lambda path: toolchain.run([*command, source, "-o", path]),
     )
-    return ctypes.CDLL(str(shared)).repeat
+    return ctypes.CDLL(str(shared))
 
 
 def repeated(function: Any, *arguments: Any) -> Callable[[int], object]:
     """Given n, calls a C function n times from C. It takes up to six ints or ctypes arrays."""
     words = [a if isinstance(a, int) else ctypes.addressof(a) for a in arguments]
-    call = functools.partial(_repeater(), function, (ctypes.c_int64 * 6)(*words))
+    repeat = c_library(Path(__file__).with_name("repeat.c")).repeat
+    call = functools.partial(repeat, function, (ctypes.c_int64 * 6)(*words))
     vars(call)["keep_alive"] = arguments
     return call
 

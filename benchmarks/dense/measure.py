@@ -1,6 +1,5 @@
 """Checks and times the contenders on one case."""
 
-import ctypes
 import importlib
 import sys
 from collections.abc import Iterable, Mapping
@@ -8,8 +7,8 @@ from dataclasses import dataclass, field
 
 from benchmarks.dense.buffers import Buffers
 from benchmarks.dense.case import CHAINS, Case
-from benchmarks.dense.contenders import Contender, upstream
-from devtools import native, timing
+from benchmarks.dense.contenders import Contender, memcpy, upstream
+from devtools import timing
 from devtools.timing import Timed
 
 OURS = "relayout"
@@ -81,15 +80,12 @@ def _fastest_correct(name: str, contender: Contender, result: Result) -> Timed |
 
 def measure(case: Case, contenders: Mapping[str, Contender], rounds: int) -> Result:
     result = Result(case)
-    buffers = Buffers(case.work)
-    addresses = (
-        memory.ctypes.data for memory in (buffers.destination_memory, buffers.source_memory)
-    )
-    jobs = {"memcpy": Timed(native.repeated(ctypes.CDLL(None).memcpy, *addresses, case.work.bytes))}
+    copies = memcpy.jobs(Buffers(case.work))
+    jobs = dict(copies)
     for name, contender in entrants(case, contenders).items():
         if timed := _fastest_correct(name, contender, result):
             jobs[name] = timed
     seconds = timing.time_in_turns(jobs, max(1, rounds // 3) if case.size == "large" else rounds)
-    result.memcpy_seconds = seconds.pop("memcpy")
+    result.memcpy_seconds = min(seconds.pop(name) for name in copies)
     result.shares = {name: result.memcpy_seconds / taken for name, taken in seconds.items()}
     return result
