@@ -1,1 +1,4 @@
-target_sources(Relayout PRIVATE)
+target_sources(Relayout PRIVATE
+  BufferFlow.cpp
+  Bufferize.cpp
+  Deallocation.cpp)
