@@ -1,1 +1,12 @@
-target_sources(Relayout PRIVATE)
+target_sources(Relayout PRIVATE
+  Build.cpp
+  Consumer.cpp
+  Contraction.cpp
+  Emitter.cpp
+  FoldPad.cpp
+  Levels.cpp
+  Lifetime.cpp
+  PaddedView.cpp
+  Scatter.cpp
+  Sites.cpp
+  Storage.cpp)

@@ -1,0 +1,309 @@
+#include "Emitter.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::relayout::sparse;
+
+/// A cache line, so that no vector of a scratch buffer straddles two.
+static constexpr int64_t kScratchAlignment = 64;
+
+Emitter::Emitter(RewriterBase &rewriter, Operation *before)
+    : ImplicitLocOpBuilder(before->getLoc(), before, rewriter.getListener()),
+      rewriter(rewriter), end(before) {
+  first = anchor = arith::ConstantOp::create(*this, getIndexAttr(0));
+  constants[getIndexAttr(0)] = anchor->getResult(0);
+}
+
+Value Emitter::finish(Value result) {
+  SmallVector<Operation *> emitted;
+  for (Operation *op = first; op != end; op = op->getNextNode())
+    op->walk<WalkOrder::PreOrder>(
+        [&](Operation *nested) { emitted.push_back(nested); });
+  for (Operation *op : llvm::reverse(emitted))
+    if (op != result.getDefiningOp() && isOpTriviallyDead(op))
+      rewriter.eraseOp(op);
+  return result;
+}
+
+Value Emitter::constant(TypedAttr value) {
+  Value &known = constants[value];
+  if (!known) {
+    InsertionGuard guard(*this);
+    setInsertionPoint(anchor);
+    known = arith::ConstantOp::create(*this, value);
+    if (first == anchor)
+      first = known.getDefiningOp();
+  }
+  return known;
+}
+
+Value Emitter::index(OpFoldResult value) {
+  if (std::optional<int64_t> known = getConstantIntValue(value))
+    return index(*known);
+  return cast<Value>(value);
+}
+
+Value Emitter::zero(Type type) {
+  auto complexType = dyn_cast<ComplexType>(type);
+  if (!complexType)
+    return constant(getZeroAttr(type));
+  Attribute part = getZeroAttr(complexType.getElementType());
+  return complex::ConstantOp::create(*this, type, getArrayAttr({part, part}));
+}
+
+Value Emitter::size(Value shaped, unsigned dim) {
+  auto type = cast<ShapedType>(shaped.getType());
+  if (!type.isDynamicDim(dim))
+    return index(type.getDimSize(dim));
+  return tensor::DimOp::create(*this, shaped, index(dim));
+}
+
+/// Builds `Op`, or what it folds to.
+template <typename Op>
+Value Emitter::fold(Value a, Value b) {
+  Value value = createOrFold<Op>(a, b);
+  TypedAttr known;
+  return matchPattern(value, m_Constant(&known)) ? constant(known) : value;
+}
+
+Value Emitter::add(Value a, Value b) { return fold<arith::AddIOp>(a, b); }
+Value Emitter::sub(Value a, Value b) { return fold<arith::SubIOp>(a, b); }
+Value Emitter::mul(Value a, Value b) { return fold<arith::MulIOp>(a, b); }
+Value Emitter::min(Value a, Value b) { return fold<arith::MinSIOp>(a, b); }
+Value Emitter::max(Value a, Value b) { return fold<arith::MaxSIOp>(a, b); }
+Value Emitter::both(Value a, Value b) { return fold<arith::AndIOp>(a, b); }
+Value Emitter::either(Value a, Value b) { return fold<arith::OrIOp>(a, b); }
+
+Value Emitter::div(Value a, int64_t b) {
+  return fold<arith::DivUIOp>(a, index(b));
+}
+
+Value Emitter::rem(Value a, int64_t b) {
+  return fold<arith::RemUIOp>(a, index(b));
+}
+
+Value Emitter::below(Value a, Value b) {
+  return createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, a, b);
+}
+
+Value Emitter::equal(Value a, Value b) {
+  return createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, a, b);
+}
+
+Value Emitter::differs(Value a, Value b) {
+  return createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ne, a, b);
+}
+
+Value Emitter::select(Value condition, Value a, Value b) {
+  return createOrFold<arith::SelectOp>(condition, a, b);
+}
+
+Value Emitter::read(Value shaped, ValueRange at, VectorType type, bool clip) {
+  if (type) {
+    bool inBounds = !clip;
+    return vector::TransferReadOp::create(*this, type, shaped, at,
+                                          zero(type.getElementType()),
+                                          ArrayRef(inBounds));
+  }
+  if (isa<TensorType>(shaped.getType()))
+    return tensor::ExtractOp::create(*this, shaped, at);
+  return memref::LoadOp::create(*this, shaped, at);
+}
+
+Value Emitter::write(Value value, Value shaped, ValueRange at, bool clip) {
+  bool isTensor = isa<TensorType>(shaped.getType());
+  if (value.getType() != getElementTypeOrSelf(shaped)) {
+    bool inBounds = !clip;
+    auto op = vector::TransferWriteOp::create(*this, value, shaped, at,
+                                              ArrayRef(inBounds));
+    return isTensor ? op.getResult() : shaped;
+  }
+  if (isTensor)
+    return tensor::InsertOp::create(*this, value, shaped, at);
+  memref::StoreOp::create(*this, value, shaped, at);
+  return shaped;
+}
+
+Value Emitter::readIndex(Value buffer, ValueRange at) {
+  Value value = read(buffer, at);
+  if (value.getType().isIndex())
+    return value;
+  return arith::IndexCastUIOp::create(*this, getIndexType(), value);
+}
+
+void Emitter::writeIndex(Value value, Value buffer, ValueRange at) {
+  Type type = getElementTypeOrSelf(buffer);
+  if (!type.isIndex())
+    value = arith::IndexCastUIOp::create(*this, type, value);
+  write(value, buffer, at);
+}
+
+Value Emitter::splat(Value value, VectorType like) {
+  if (!like || isa<VectorType>(value.getType()))
+    return value;
+  return vector::BroadcastOp::create(*this, like.clone(value.getType()), value);
+}
+
+Value Emitter::allocate(ValueRange sizes, Type elementType) {
+  auto [shape, dynamicSizes] = decomposeMixedValues(getAsOpFoldResult(sizes));
+  return memref::AllocOp::create(*this, MemRefType::get(shape, elementType),
+                                 dynamicSizes,
+                                 getI64IntegerAttr(kScratchAlignment));
+}
+
+Value Emitter::allocateTensor(RankedTensorType type, ValueRange sizes) {
+  Values dynamicSizes;
+  for (auto [dim, size] : llvm::enumerate(sizes))
+    if (type.isDynamicDim(dim))
+      dynamicSizes.push_back(size);
+  return bufferization::AllocTensorOp::create(*this, type, dynamicSizes);
+}
+
+Value Emitter::fill(Value shaped, Value value) {
+  auto op = linalg::FillOp::create(*this, value, shaped);
+  return op->getNumResults() ? op.getResult(0) : shaped;
+}
+
+void Emitter::check(Value condition, const Twine &message) {
+  if (!matchPattern(condition, m_One()))
+    cf::AssertOp::create(*this, condition, message.str());
+}
+
+Values Emitter::readVariables() const {
+  return llvm::map_to_vector(
+      variables, [](Variable *variable) { return variable->get(); });
+}
+
+SmallVector<unsigned> Emitter::yieldChanged(ValueRange before) {
+  SmallVector<unsigned> changed;
+  Values yielded;
+  for (auto [i, variable] : llvm::enumerate(variables)) {
+    if (variable->get() == before[i])
+      continue;
+    changed.push_back(i);
+    yielded.push_back(variable->get());
+  }
+  scf::YieldOp::create(*this, yielded);
+  return changed;
+}
+
+// The body is built first, to learn which variables the loop must carry.
+void Emitter::loop(Value begin, Value end, int64_t step,
+                   function_ref<void(Value)> body) {
+  std::optional<int64_t> from = getConstantIntValue(begin);
+  std::optional<int64_t> to = getConstantIntValue(end);
+  if (from && to && *to - *from <= step) {
+    if (*to > *from)
+      body(begin);
+    return;
+  }
+
+  Values outside = readVariables();
+  Region region;
+  Block &block = region.emplaceBlock();
+  Value iv = block.addArgument(getIndexType(), getLoc());
+  for (Variable *variable : variables)
+    variable->set(block.addArgument(variable->get().getType(), getLoc()));
+  Values inside = readVariables();
+  SmallVector<unsigned> changed;
+  {
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(&block);
+    body(iv);
+    changed = yieldChanged(inside);
+  }
+
+  Values initial;
+  for (auto [i, variable] : llvm::enumerate(variables)) {
+    if (llvm::is_contained(changed, i)) {
+      initial.push_back(outside[i]);
+      continue;
+    }
+    inside[i].replaceAllUsesWith(outside[i]);
+    block.eraseArgument(cast<BlockArgument>(inside[i]).getArgNumber());
+    variable->set(outside[i]);
+  }
+  auto op = scf::ForOp::create(*this, begin, end, index(step), initial,
+                               [](OpBuilder &, Location, Value, ValueRange) {});
+  op.getRegion().takeBody(region);
+  for (auto [i, result] : llvm::zip_equal(changed, op.getResults()))
+    variables[i]->set(result);
+}
+
+void Emitter::nest(ValueRange ends, function_ref<void(ValueRange)> body) {
+  if (ends.empty())
+    return body({});
+  nest(ends.drop_back(), [&](ValueRange outer) {
+    loop(ends.back(), [&](Value iv) {
+      Values ivs(outer);
+      ivs.push_back(iv);
+      body(ivs);
+    });
+  });
+}
+
+void Emitter::when(Value condition, function_ref<void()> body) {
+  if (std::optional<int64_t> known = getConstantIntValue(condition)) {
+    if (*known)
+      body();
+    return;
+  }
+
+  Values before = readVariables();
+  Region region;
+  SmallVector<unsigned> changed;
+  {
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(&region.emplaceBlock());
+    body();
+    changed = yieldChanged(before);
+  }
+
+  Values otherwise =
+      llvm::map_to_vector(changed, [&](unsigned i) { return before[i]; });
+  auto op = scf::IfOp::create(*this, ValueRange(otherwise).getTypes(),
+                              condition, /*addThenBlock=*/false,
+                              /*addElseBlock=*/!changed.empty());
+  op.getThenRegion().takeBody(region);
+  if (changed.empty())
+    return;
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(op.elseBlock());
+  scf::YieldOp::create(*this, otherwise);
+  for (auto [i, result] : llvm::zip_equal(changed, op.getResults()))
+    variables[i]->set(result);
+}
+
+Scratch::~Scratch() { memref::DeallocOp::create(emitter, buffer); }
+
+Buckets::Buckets(Emitter &emitter, Value numKeys)
+    : emitter(emitter), numKeys(numKeys),
+      counters(emitter, numKeys, emitter.getIndexType()) {
+  emitter.fill(counters.get(), emitter.index(0));
+}
+
+Value Buckets::accumulate() {
+  Variable total(emitter, emitter.index(0));
+  emitter.loop(numKeys, [&](Value key) {
+    Value count = emitter.read(counters.get(), key);
+    emitter.write(total.get(), counters.get(), key);
+    total.set(emitter.add(total.get(), count));
+  });
+  return total.get();
+}
+
+Value Buckets::claim(Value key) {
+  Value place = emitter.read(counters.get(), key);
+  emitter.write(emitter.add(place, 1), counters.get(), key);
+  return place;
+}
