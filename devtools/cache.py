@@ -29,3 +29,8 @@ def file(inputs: object, make: Callable[[Path], object]) -> Path:
 
 def text(inputs: object, make: Callable[[], str]) -> str:
     return file(inputs, lambda path: path.write_text(make())).read_text()
+
+
+def holding(content: str) -> Path:
+    """A file with this content, for a tool that cannot take it on standard input."""
+    return file(content, lambda path: path.write_text(content))

@@ -84,3 +84,6 @@ class Library:
         """Like `bind`, in the form that `timing.Timed` takes."""
         values = [a if isinstance(a, int) else descriptor(a) for a in arguments]
         return repeated(self._library[f"_mlir_ciface_{name}"], *values)
+
+    def write_global(self, name: str, content: bytes) -> None:
+        ctypes.memmove(ctypes.cast(self._library[name], ctypes.c_void_p), content, len(content))

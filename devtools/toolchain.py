@@ -12,7 +12,14 @@ LLVM = Path(os.environ.get("RELAYOUT_LLVM", "/usr/lib/llvm-22"))
 PLUGIN = BUILD / "lib/RelayoutPlugin.so"
 OPT = (str(LLVM / "bin/mlir-opt"), f"--load-dialect-plugin={PLUGIN}")
 SCRIPTS = ROOT / "transform-scripts"
-PRELOAD = f"--transform-preload-library=transform-library-paths={SCRIPTS}"
+
+
+def preload(*paths: Path) -> str:
+    quoted = ",".join(f"{{{path}}}" for path in paths)  # Braces let a path hold spaces.
+    return f"--transform-preload-library=transform-library-paths={quoted}"
+
+
+PRELOAD = preload(SCRIPTS)
 
 
 class ToolError(RuntimeError):

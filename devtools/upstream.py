@@ -23,6 +23,17 @@ def _lower_each(op: str, *results: str) -> str:
           : ({handle}) -> ({types})"""
 
 
+def pack_each(op: str, *sizes: int) -> str:
+    """Packs the operands of every `op` by `sizes`, one for each of its loops."""
+    handle = f"%{op.partition('.')[2]}"
+    return f"""{match(f"{handle}s", op)}
+        transform.foreach {handle}s : !transform.any_op {{
+        ^bb0({handle}: !transform.any_op):
+          transform.structured.pack {handle} packed_sizes = {list(sizes)}
+            : (!transform.any_op) -> !transform.any_op
+        }}"""
+
+
 LOWER = (
     _lower_each("pack", "tensor.pad", "tensor.expand_shape", "linalg.transpose")
     + _lower_each(
@@ -45,8 +56,7 @@ BUFFERIZE = (
     "--convert-bufferization-to-memref",
 )
 
-TO_LLVM = (
-    *BUFFERIZE,
+BUFFERS_TO_LLVM = (
     "--convert-linalg-to-loops",
     "--convert-vector-to-scf=full-unroll=true",
     "--expand-strided-metadata",
@@ -58,6 +68,12 @@ TO_LLVM = (
     "--reconcile-unrealized-casts",
 )
 
+TO_LLVM = (*BUFFERIZE, *BUFFERS_TO_LLVM)
+
+
+def opt(module: str, *flags: str) -> str:
+    return toolchain.run([toolchain.LLVM / "bin/mlir-opt", *flags], module)
+
 
 def apply_schedule(module: str, body: str, *flags: str) -> str:
     """Runs the transform ops in `body` on `%root`, and then `flags`."""
@@ -67,10 +83,8 @@ def apply_schedule(module: str, body: str, *flags: str) -> str:
         transform.yield
       }}
     }}"""
-    script = cache.file(schedule, lambda path: path.write_text(schedule))
-    preload = f"--transform-preload-library=transform-library-paths={script}"
-    return toolchain.run(
-        [toolchain.LLVM / "bin/mlir-opt", preload, "--transform-interpreter", *flags], module
+    return opt(
+        module, toolchain.preload(cache.holding(schedule)), "--transform-interpreter", *flags
     )
 
 

@@ -138,3 +138,15 @@ func.func @{name}({source}{more_arguments}) -> {result.type} {{
   return {result}
 }}
 """
+
+
+def on_constant(work: Work, value: str, name: str = FUNCTION) -> str:
+    """Like `on_tensors`, with the attribute `value` as the source."""
+    source, *_, result = _values(work)
+    return f"""\
+func.func @{name}() -> {result.type} {{
+  {source.name} = arith.constant {value} : {source.type}
+  {_body(work, None)}
+  return {result}
+}}
+"""

@@ -32,8 +32,11 @@ class Relayout:
         if not self.tuning:
             return [toolchain.PRELOAD, "--transform-interpreter=entry-point=relayout_cpu"]
         text = TUNED_SCHEDULE.format(attributes=", ".join(self.tuning))
-        script = cache.file(text, lambda path: path.write_text(text))
-        return [f"{toolchain.PRELOAD},{script}", "--transform-interpreter=entry-point=tuned"]
+        script = cache.holding(text)
+        return [
+            toolchain.preload(toolchain.SCRIPTS, script),
+            "--transform-interpreter=entry-point=tuned",
+        ]
 
     def lower(self, module: str) -> str:
         flags = [*self.schedule_flags(), f"--transform-interpreter=entry-point={self.to_llvm}"]

@@ -1,0 +1,1 @@
+"""Real models, exported from PyTorch, through Relayout and through upstream alone."""
