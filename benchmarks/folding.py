@@ -75,7 +75,7 @@ def peak_bytes(command: Sequence[str | Path]) -> int:
 def measure_memory(source: Path, output: Path) -> str:
     write_module(ONE_GB, output)
     toolchain.run([*toolchain.OPT, output, "--emit-bytecode", "-o", source])
-    command = [*toolchain.OPT, *Relayout().schedule_flags(), source, "--emit-bytecode"]
+    command = [*toolchain.OPT, *Relayout().schedule_flags(), str(source), "--emit-bytecode"]
     peaks: list[int] = []
     seconds = timing.seconds_per_call(lambda _: peaks.append(peak_bytes([*command, "-o", output])))
     check(ONE_GB, output, bytecode=True)

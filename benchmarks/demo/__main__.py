@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from benchmarks import report
 from benchmarks.dense.case import Case, Work
+from benchmarks.dense.contenders import Contender
 from benchmarks.dense.contenders.relayout import Relayout
 from benchmarks.dense.measure import OURS, load_peers, measure
 from benchmarks.dense.ops import Pack, Shape, Unpack
@@ -63,7 +64,7 @@ def spell(shape: Shape) -> str:
 def time_layout_ops(packed: str) -> bool:
     timing.pin_to_one_core()
     timing.keep_heap_warm()
-    entrants = {OURS: Relayout(), **load_peers(["plain"])[0]}
+    entrants: dict[str, Contender] = {OURS: Relayout(), **load_peers(["plain"])[0]}
     rows = []
     for case in layout_ops(packed):
         result = measure(case, entrants, rounds=15)

@@ -32,7 +32,9 @@ def packed(module: Path) -> str:
 
 
 def upstream_to_llvm(code: str) -> str:
-    return upstream.opt(code, "--convert-math-to-libm", *upstream.BUFFERS_TO_LLVM)
+    return upstream.opt(
+        code, "--convert-math-to-llvm", "--convert-math-to-libm", *upstream.BUFFERS_TO_LLVM
+    )
 
 
 def relayout_to_llvm(code: str) -> str:
