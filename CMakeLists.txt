@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(Relayout VERSION 0.1.0 LANGUAGES C CXX)
+project(Relayout VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "MLIR transform ops that lower pack, unpack and pad")
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   set(RELAYOUT_IS_TOP_LEVEL ON)
@@ -12,6 +13,9 @@ endif()
 
 option(RELAYOUT_BUILD_TESTS "Build the unit tests and configure lit" OFF)
 option(RELAYOUT_WERROR "Treat compiler warnings as errors" OFF)
+option(RELAYOUT_SANITIZE "Build with ASan, UBSan and assertions" OFF)
+option(RELAYOUT_INSTALL "Build the tools by default, and install Relayout"
+       ${RELAYOUT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -30,9 +34,30 @@ if(NOT LLVM_ENABLE_RTTI)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
 endif()
 
+if(RELAYOUT_SANITIZE)
+  # MLIR itself is built without the type information that vptr checks need.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr
+                 -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -fno-omit-frame-pointer -UNDEBUG
+                      -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+endif()
+
 add_subdirectory(include/Relayout)
 add_subdirectory(lib)
-add_subdirectory(tools)
+target_compile_features(Relayout PUBLIC cxx_std_17)
+# As find_package(Relayout) sets it, for a project that fetches this one.
+set(Relayout_SCRIPTS_DIR "${PROJECT_SOURCE_DIR}/transform-scripts" CACHE INTERNAL "")
+
+if(RELAYOUT_INSTALL OR RELAYOUT_BUILD_TESTS)
+  add_subdirectory(tools)
+  include(cmake/ScheduleFiles.cmake)
+else()
+  add_subdirectory(tools EXCLUDE_FROM_ALL)
+endif()
+if(RELAYOUT_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 if(RELAYOUT_BUILD_TESTS)
   add_subdirectory(test)
 endif()

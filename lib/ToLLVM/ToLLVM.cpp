@@ -4,10 +4,11 @@
 
 #include "Relayout/ToLLVM/ToLLVM.h"
 
-#include "Relayout/Support/Refusal.h"
+#include "Relayout/Bufferize/Bufferize.h"
+#include "Relayout/Support/FirstError.h"
 #include "Steps.h"
-#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
-#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -35,65 +36,48 @@ static Operation *findFirst(Operation *root,
   return found;
 }
 
-static bool usesTensors(Operation *op) {
-  auto hasTensor = [](TypeRange types) {
-    return llvm::any_of(types, llvm::IsaPred<TensorType>);
-  };
-  if (auto function = dyn_cast<FunctionOpInterface>(op))
-    return hasTensor(function.getArgumentTypes()) ||
-           hasTensor(function.getResultTypes());
-  return hasTensor(op->getResultTypes());
-}
-
 static bool needsLowering(Operation *op) {
   return !llvm::is_contained({"builtin", "llvm", "omp"},
                              op->getName().getDialectNamespace());
 }
 
-/// Turns the first error that a failing `step` emits into a refusal.
-static llvm::Error runStep(ModuleOp module,
-                           function_ref<LogicalResult()> step) {
-  std::optional<Location> location;
-  std::string cause = "a conversion failed";
-  ScopedDiagnosticHandler handler(
-      module.getContext(), [&](Diagnostic &diagnostic) {
-        if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
-          return failure();
-        if (!location) {
-          location = diagnostic.getLocation();
-          cause = diagnostic.str();
-        }
-        return success();
-      });
-  if (succeeded(step()))
-    return llvm::Error::success();
-  return llvm::make_error<Refusal>(location.value_or(module.getLoc()),
-                                   "cannot lower to LLVM: " + cause);
-}
-
-static llvm::Error bufferize(ModuleOp module) {
-  bufferization::OneShotBufferizePassOptions options;
-  options.bufferizeFunctionBoundaries = true;
-  options.functionBoundaryTypeConversion =
-      bufferization::LayoutMapOption::IdentityLayoutMap;
+/// Arithmetic on whole tensors does not bufferize until it is a linalg op.
+static LogicalResult convertTensorArithmetic(ModuleOp module) {
+  if (!findFirst(module, [](Operation *op) {
+        return OpTrait::hasElementwiseMappableTraits(op) &&
+               llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+      }))
+    return success();
   PassManager passes(module->getName());
-  passes.addPass(bufferization::createEmptyTensorEliminationPass());
-  passes.addPass(bufferization::createOneShotBufferizePass(options));
-  bufferization::buildBufferDeallocationPipeline(passes, {});
-  return runStep(module, [&] { return passes.run(module); });
+  passes.addPass(createConvertElementwiseToLinalgPass());
+  return passes.run(module);
 }
 
 static llvm::Error lowerScratch(ModuleOp module, Threading threading) {
-  if (findFirst(module, usesTensors))
-    if (llvm::Error error = bufferize(module))
-      return error;
-  if (llvm::Error error = runStep(module, [&] {
+  if (holdsSparseTensors(module))
+    return refuse(module, "a module with sparse tensors is taken to LLVM by "
+                          "--sparsifier");
+  StringRef prefix = "cannot lower to LLVM: ";
+  if (llvm::Error error = refuseWithFirstError(
+          module, prefix, [&] { return convertTensorArithmetic(module); }))
+    return error;
+  IRRewriter rewriter(module.getContext());
+  if (llvm::Error error = bufferizeModule(rewriter, module))
+    return error;
+  if (llvm::Error error = refuseWithFirstError(module, prefix, [&] {
         return success(succeeded(lowerForalls(module, threading)) &&
                        succeeded(convertToLLVMDialect(module)) &&
                        succeeded(verify(module)));
       }))
     return error;
-  if (Operation *left = findFirst(module, needsLowering))
+  // The casts around an op that remains are not the cause.
+  Operation *left = findFirst(module, [](Operation *op) {
+    return needsLowering(op) &&
+           !isa<bufferization::ToTensorOp, bufferization::ToBufferOp>(op);
+  });
+  if (!left)
+    left = findFirst(module, needsLowering);
+  if (left)
     return refuse(left, "'" + left->getName().getStringRef() +
                             "' has no lowering to LLVM");
   return llvm::Error::success();

@@ -1,3 +1,4 @@
+#include "Relayout/Passes/Passes.h"
 #include "Relayout/Registration.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"
@@ -11,6 +12,7 @@ int main(int argc, char **argv) {
   mlir::registerAllExtensions(registry);
   mlir::registerAllPasses();
   mlir::relayout::registerRelayout(registry);
+  mlir::relayout::registerRelayoutPasses();
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "mlir-opt with Relayout\n", registry));
 }

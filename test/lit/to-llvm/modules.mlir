@@ -8,7 +8,8 @@
 // CHECK: transform.named_sequence @__transform_main
 module attributes {transform.with_named_sequence} {
   func.func @on_tensors(%t: tensor<4xf32>, %i: index) -> f32 {
-    %x = tensor.extract %t[%i] : tensor<4xf32>
+    %sum = arith.addf %t, %t : tensor<4xf32>
+    %x = tensor.extract %sum[%i] : tensor<4xf32>
     return %x : f32
   }
   module @inner {

@@ -1,0 +1,53 @@
+#ifndef RELAYOUT_TOOLS_RUN_TIMING_H
+#define RELAYOUT_TOOLS_RUN_TIMING_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/Twine.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+namespace mlir::relayout::run {
+
+class Stopwatch {
+public:
+  double getSeconds() const {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+  }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start = Clock::now();
+};
+
+/// The median seconds that one call of each job takes. The jobs take turns, so
+/// that a change in the machine's load or clock touches them alike.
+std::vector<double> timeInTurns(llvm::ArrayRef<std::function<void()>> jobs,
+                                double totalSeconds);
+
+/// A job that copies `bytes` between two buffers of its own.
+std::function<void()> makeMemcpyJob(size_t bytes);
+
+/// Says on standard error, every few seconds, what a long run is doing.
+class Progress {
+public:
+  Progress();
+  ~Progress();
+  void setStep(const llvm::Twine &description);
+
+private:
+  void report();
+
+  std::mutex mutex;
+  std::condition_variable wake;
+  std::string step;
+  bool isDone = false;
+  std::thread reporter;
+};
+
+} // namespace mlir::relayout::run
+
+#endif // RELAYOUT_TOOLS_RUN_TIMING_H
