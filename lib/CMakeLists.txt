@@ -27,6 +27,7 @@ target_compile_options(Relayout PRIVATE
 
 add_subdirectory(Support)
 add_subdirectory(Layout)
+add_subdirectory(Plan)
 add_subdirectory(IR)
 add_subdirectory(Lowering)
 add_subdirectory(Fusion)

@@ -1,1 +1,6 @@
-target_sources(Relayout PRIVATE Target.cpp)
+target_sources(Relayout PRIVATE
+  BufferMoves.cpp
+  Conversion.cpp
+  ExpandMoves.cpp
+  PlanEmitter.cpp
+  Target.cpp)

@@ -1,1 +1,1 @@
-target_sources(Relayout PRIVATE)
+target_sources(Relayout PRIVATE ExprEmitter.cpp RelayoutDialect.cpp RelayoutOps.cpp)

@@ -1,3 +1,4 @@
+#include "Relayout/IR/RelayoutOps.h"
 #include "Relayout/Registration.h"
 #include "Relayout/TransformOps/CodegenOps.h"
 #include "Relayout/TransformOps/LoweringOps.h"
@@ -36,8 +37,9 @@ public:
         bufferization::BufferizationDialect, cf::ControlFlowDialect,
         complex::ComplexDialect, func::FuncDialect, linalg::LinalgDialect,
         LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
-        omp::OpenMPDialect, scf::SCFDialect, sparse_tensor::SparseTensorDialect,
-        tensor::TensorDialect, ub::UBDialect, vector::VectorDialect>();
+        omp::OpenMPDialect, RelayoutDialect, scf::SCFDialect,
+        sparse_tensor::SparseTensorDialect, tensor::TensorDialect,
+        ub::UBDialect, vector::VectorDialect>();
 
     registerTransformOps<
 #define GET_OP_LIST
@@ -66,5 +68,6 @@ private:
 } // namespace
 
 void relayout::registerRelayout(DialectRegistry &registry) {
+  registry.insert<RelayoutDialect>();
   registry.addExtensions<Extension>();
 }

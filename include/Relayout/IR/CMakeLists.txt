@@ -1,1 +1,7 @@
-
+set(LLVM_TARGET_DEFINITIONS RelayoutOps.td)
+mlir_tablegen(RelayoutDialect.h.inc -gen-dialect-decls -dialect=relayout)
+mlir_tablegen(RelayoutDialect.cpp.inc -gen-dialect-defs -dialect=relayout)
+mlir_tablegen(RelayoutOps.h.inc -gen-op-decls)
+mlir_tablegen(RelayoutOps.cpp.inc -gen-op-defs)
+add_public_tablegen_target(RelayoutOpsIncGen)
+add_dependencies(RelayoutIncGen RelayoutOpsIncGen)

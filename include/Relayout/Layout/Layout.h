@@ -22,6 +22,9 @@ namespace mlir::relayout {
 
 using Shape = SmallVector<Expr, 4>;
 
+/// Planning is cubic in the rank; an op of higher rank gets the plain lowering.
+constexpr int64_t kMaxRank = 24;
+
 /// What a result element holds: the fill value with this number, or one of
 /// the two constants below.
 using Content = int;

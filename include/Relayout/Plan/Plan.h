@@ -1,0 +1,106 @@
+// From a layout between two buffers to loops and vector steps. No IR is made.
+//
+//  1. Normalize (Space.h): split axes to remove divisions, merge what is
+//     contiguous on both sides.
+//  2. Schedule: if both sides are contiguous along one axis, copy runs of it;
+//     otherwise choose a register tile. Order and block the other loops.
+//  3. Nest: cut each loop where a guard changes, so that the interior has no
+//     tests, fills are plain runs, and static edges are known lane by lane.
+//  4. Kernels: derive the loads, shuffles and stores of each tile.
+
+#ifndef RELAYOUT_PLAN_PLAN_H
+#define RELAYOUT_PLAN_PLAN_H
+
+#include "Relayout/Layout/Layout.h"
+#include "Relayout/Plan/Target.h"
+
+#include <string>
+#include <variant>
+
+namespace mlir::relayout {
+
+/// One operation of a kernel. Operands are the numbers of earlier steps.
+struct Step {
+  enum Kind : uint8_t {
+    Load,    ///< Source elements from `offset`.
+    Convert, ///< The element conversion, applied to `first`.
+    Fill,    ///< Fill value number `first` in every lane.
+    Shuffle, ///< Lanes of `first` and `second`, which are equally wide.
+    Store,   ///< `first` to the destination at `offset`.
+    Stream,  ///< A Store that bypasses the cache, aligned to its own size.
+    PrefetchSource,
+    PrefetchDestination
+  };
+  /// The `lanes` of a step on one element rather than on a vector.
+  static constexpr int64_t kScalar = 0;
+
+  Kind kind;
+  int64_t lanes = kScalar;
+  int first = -1, second = -1;
+  Expr offset = 0;
+  /// For a Shuffle; -1 is a lane that nothing reads.
+  SmallVector<int64_t, 0> mask = {};
+};
+
+struct Node;
+using Nodes = std::vector<Node>;
+
+struct Kernel {
+  std::vector<Step> steps;
+};
+
+struct Loop {
+  unsigned axis;
+  Expr begin, end;
+  int64_t step;
+  Nodes body;
+};
+
+/// Parts that write disjoint elements: `axes[i]` runs up to `counts[i]`.
+struct Parallel {
+  SmallVector<unsigned> axes;
+  Shape counts;
+  Nodes body;
+};
+
+struct Branch {
+  /// Taken if this is not negative.
+  Expr condition;
+  Nodes taken, otherwise;
+};
+
+/// Makes the Stream steps before it visible to other threads.
+struct Fence {};
+
+struct Node : std::variant<Kernel, Loop, Parallel, Branch, Fence> {
+  using variant::variant;
+};
+
+/// What to plan.
+struct Request {
+  Layout layout;
+  /// In elements. One that is an Amount is taken to be the larger, the further
+  /// out its dimension lies.
+  Shape sourceStrides, destinationStrides;
+  /// Of the destination's first element, in bytes.
+  Expr destinationAddress;
+  int64_t sourceBytes = 1, destinationBytes = 1;
+  bool converts = false;
+  bool hasVectors = true;
+  Target target;
+};
+
+struct Plan {
+  Nodes body;
+  /// The choices made, for a person to read.
+  std::string summary;
+};
+
+Plan makePlan(const Request &request);
+
+/// Whether `layout` moves whole vectors between row-major buffers.
+bool hasVectorPath(const Layout &layout);
+
+} // namespace mlir::relayout
+
+#endif // RELAYOUT_PLAN_PLAN_H

@@ -1,0 +1,23 @@
+// The element conversion that rides along in a move.
+
+#ifndef RELAYOUT_LIB_CODEGEN_CONVERSION_H
+#define RELAYOUT_LIB_CODEGEN_CONVERSION_H
+
+#include "Relayout/IR/RelayoutOps.h"
+#include "mlir/IR/Builders.h"
+
+namespace mlir::relayout {
+
+/// Whether the elements of `move`, and its conversion, have a vector form.
+bool hasVectorForm(MoveOp move);
+
+/// Spells out the bf16 casts, for which LLVM would call a library per element.
+void expandSlowCasts(MoveOp move);
+
+/// Applies `conversion` to an element or, with `lanes`, to a vector of them.
+Value emitConversion(OpBuilder &builder, Block &conversion, Value input,
+                     std::optional<int64_t> lanes);
+
+} // namespace mlir::relayout
+
+#endif // RELAYOUT_LIB_CODEGEN_CONVERSION_H

@@ -1,0 +1,191 @@
+#include "PlanEmitter.h"
+
+#include "Conversion.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::relayout;
+
+namespace {
+class PlanEmitter {
+public:
+  PlanEmitter(OpBuilder &builder, Location location, ExprEmitter &exprs,
+              const PlanOperands &operands)
+      : builder(builder), location(location), exprs(exprs), operands(operands) {
+  }
+
+  void emit(const Nodes &nodes);
+
+private:
+  void emit(const Kernel &kernel);
+  void emit(const Loop &loop);
+  void emit(const Parallel &parallel);
+  void emit(const Branch &branch);
+  void emit(const Fence &);
+  Value emitStep(const Step &step, ArrayRef<Value> earlier);
+  Value load(const Step &step);
+  void store(const Step &step, Value value);
+  Value getFill(const Step &step);
+  Value toBits(Value vector);
+  Value fromBits(Value vector, Type element);
+
+  Value getIndex(const FlatBuffer &buffer, const Step &step) {
+    return exprs.emit(buffer.origin + step.offset);
+  }
+  template <typename Op, typename... Args>
+  Op create(Args &&...args) {
+    return Op::create(builder, location, std::forward<Args>(args)...);
+  }
+
+  OpBuilder &builder;
+  Location location;
+  ExprEmitter &exprs;
+  const PlanOperands &operands;
+  DenseMap<std::pair<int, int64_t>, Value> fills;
+};
+} // namespace
+
+static Type getElement(const FlatBuffer &buffer) {
+  return cast<MemRefType>(buffer.row.getType()).getElementType();
+}
+
+void PlanEmitter::emit(const Nodes &nodes) {
+  for (const Node &node : nodes)
+    std::visit([&](const auto &kind) { emit(kind); },
+               static_cast<const Node::variant &>(node));
+}
+
+void PlanEmitter::emit(const Loop &loop) {
+  Value begin = exprs.emit(loop.begin), end = exprs.emit(loop.end);
+  auto op = create<scf::ForOp>(begin, end, exprs.emit(loop.step));
+  exprs.within(op.getBody(), loop.axis, [&] { emit(loop.body); });
+}
+
+void PlanEmitter::emit(const Parallel &parallel) {
+  auto counts =
+      llvm::map_to_vector(parallel.counts, [&](const Expr &e) -> OpFoldResult {
+        if (e.isConstant())
+          return builder.getIndexAttr(e.getConstantTerm());
+        return exprs.emit(e);
+      });
+  auto op = create<scf::ForallOp>(counts, ValueRange(), std::nullopt);
+  exprs.within(op.getBody(), parallel.axes, [&] { emit(parallel.body); });
+}
+
+void PlanEmitter::emit(const Branch &branch) {
+  Value value = exprs.emit(branch.condition);
+  Value holds =
+      create<arith::CmpIOp>(arith::CmpIPredicate::sge, value, exprs.emit(0));
+  auto op = create<scf::IfOp>(holds, !branch.otherwise.empty());
+  exprs.within(op.thenBlock(), {}, [&] { emit(branch.taken); });
+  if (!branch.otherwise.empty())
+    exprs.within(op.elseBlock(), {}, [&] { emit(branch.otherwise); });
+}
+
+void PlanEmitter::emit(const Fence &) {
+  create<LLVM::FenceOp>(LLVM::AtomicOrdering::seq_cst);
+}
+
+void PlanEmitter::emit(const Kernel &kernel) {
+  SmallVector<Value> values;
+  for (const Step &step : kernel.steps)
+    values.push_back(emitStep(step, values));
+}
+
+/// LLVM may widen a small float to shuffle it, which is slow and alters NaNs.
+Value PlanEmitter::toBits(Value vector) {
+  auto type = cast<VectorType>(vector.getType());
+  auto real = dyn_cast<FloatType>(type.getElementType());
+  if (!real || real.getWidth() >= 32)
+    return vector;
+  return create<arith::BitcastOp>(
+      type.clone(builder.getIntegerType(real.getWidth())), vector);
+}
+
+Value PlanEmitter::fromBits(Value vector, Type element) {
+  auto type = cast<VectorType>(vector.getType());
+  if (type.getElementType() == element)
+    return vector;
+  return create<arith::BitcastOp>(type.clone(element), vector);
+}
+
+Value PlanEmitter::load(const Step &step) {
+  const FlatBuffer &buffer = operands.source;
+  Value index = getIndex(buffer, step);
+  if (step.lanes == Step::kScalar)
+    return create<memref::LoadOp>(buffer.row, index);
+  return toBits(create<vector::LoadOp>(
+      VectorType::get(step.lanes, getElement(buffer)), buffer.row, index));
+}
+
+void PlanEmitter::store(const Step &step, Value value) {
+  const FlatBuffer &buffer = operands.destination;
+  Value index = getIndex(buffer, step);
+  if (step.lanes == Step::kScalar) {
+    create<memref::StoreOp>(value, buffer.row, index);
+    return;
+  }
+  Type element = getElement(buffer);
+  auto op =
+      create<vector::StoreOp>(fromBits(value, element), buffer.row, index);
+  if (step.kind == Step::Stream) {
+    op.setNontemporal(true);
+    op.setAlignment(step.lanes * DataLayout().getTypeSize(element));
+  }
+}
+
+Value PlanEmitter::getFill(const Step &step) {
+  Value scalar = operands.fills[step.first];
+  if (step.lanes == Step::kScalar)
+    return scalar;
+  Value &splat = fills[{step.first, step.lanes}];
+  if (!splat)
+    splat = exprs.outside([&] {
+      return toBits(create<vector::BroadcastOp>(
+          VectorType::get(step.lanes, scalar.getType()), scalar));
+    });
+  return splat;
+}
+
+Value PlanEmitter::emitStep(const Step &step, ArrayRef<Value> earlier) {
+  switch (step.kind) {
+  case Step::Load:
+    return load(step);
+  case Step::Convert:
+    if (step.lanes == Step::kScalar)
+      return emitConversion(builder, *operands.conversion, earlier[step.first],
+                            std::nullopt);
+    return toBits(emitConversion(
+        builder, *operands.conversion,
+        fromBits(earlier[step.first], getElement(operands.source)),
+        step.lanes));
+  case Step::Fill:
+    return getFill(step);
+  case Step::Shuffle:
+    return create<vector::ShuffleOp>(earlier[step.first], earlier[step.second],
+                                     step.mask);
+  case Step::Store:
+  case Step::Stream:
+    store(step, earlier[step.first]);
+    return {};
+  case Step::PrefetchSource:
+  case Step::PrefetchDestination: {
+    bool writes = step.kind == Step::PrefetchDestination;
+    const FlatBuffer &buffer = writes ? operands.destination : operands.source;
+    create<memref::PrefetchOp>(buffer.row, getIndex(buffer, step), writes,
+                               /*localityHint=*/3, /*isDataCache=*/true);
+    return {};
+  }
+  }
+  llvm_unreachable("every kind is handled");
+}
+
+void relayout::emitPlan(OpBuilder &builder, Location location,
+                        ExprEmitter &exprs, const PlanOperands &operands,
+                        const Nodes &nodes) {
+  PlanEmitter(builder, location, exprs, operands).emit(nodes);
+}

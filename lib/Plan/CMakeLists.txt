@@ -1,0 +1,10 @@
+target_sources(Relayout PRIVATE
+  Apply.cpp
+  KernelBuilder.cpp
+  Nest.cpp
+  Plan.cpp
+  Run.cpp
+  Schedule.cpp
+  Space.cpp
+  Tile.cpp
+  TileKernel.cpp)

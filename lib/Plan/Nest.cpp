@@ -1,0 +1,278 @@
+// Turning a schedule into loops.
+//
+// A guard cuts a loop into up to five pieces: outside, partly inside, inside,
+// partly inside, outside. Inside, the guard is gone. Outside, what is left is a
+// fill, scheduled afresh. A partial piece keeps the guard for the inner loops,
+// and is unrolled if it is short, so that its tiles are known lane by lane.
+
+#include "Nest.h"
+
+#include "Kernels.h"
+#include "Relayout/Layout/Ranges.h"
+#include "Tuning.h"
+
+using namespace mlir;
+using namespace mlir::relayout;
+
+namespace {
+/// A place in a nest, and what is left to do there.
+struct Position {
+  Space space;
+  const Schedule *schedule;
+  Reach reach;
+  Windows windows = {};
+  size_t level = 0;
+
+  const Level &getLevel() const { return schedule->levels[level]; }
+  bool isRun() const {
+    return schedule->endsInRun && level + 1 == schedule->levels.size();
+  }
+  Span getWindow(unsigned axis) const {
+    auto known = windows.find(axis);
+    return known == windows.end() ? Span{0, space.extents[axis]}
+                                  : known->second;
+  }
+};
+
+class NestWriter {
+public:
+  explicit NestWriter(const Request &request) : request(request) {}
+
+  Nodes write(Position at);
+  bool isTooLarge() const { return cost > kMaxPlanCost; }
+
+private:
+  Nodes reschedule(Position at, Reach reach);
+  Nodes decide(Position at, size_t guard);
+  Nodes writeLeaf(Position at);
+  Nodes writeBlocks(Position at);
+  Nodes cut(const Position &at, const Span &span, size_t guardsLeft);
+  Nodes writePiece(Position at, const Span &span);
+  Nodes writeBody(Position at);
+  Nodes count(Nodes nodes);
+
+  const Request &request;
+  int64_t cost = 0;
+};
+} // namespace
+
+static void append(Nodes &nodes, Nodes more) {
+  llvm::move(more, std::back_inserter(nodes));
+}
+
+static int64_t getCost(const Nodes &nodes) {
+  int64_t cost = 0;
+  for (const Node &node : nodes) {
+    if (const auto *kernel = std::get_if<Kernel>(&node))
+      cost += static_cast<int64_t>(kernel->steps.size());
+    else if (const auto *loop = std::get_if<Loop>(&node))
+      cost += getCost(loop->body);
+    else if (const auto *branch = std::get_if<Branch>(&node))
+      cost += getCost(branch->taken) + getCost(branch->otherwise);
+  }
+  return cost;
+}
+
+Nodes NestWriter::count(Nodes nodes) {
+  cost += kLeafCost + getCost(nodes);
+  return nodes;
+}
+
+Nodes NestWriter::reschedule(Position at, Reach reach) {
+  for (const auto &[axis, window] : at.windows) {
+    if (!llvm::is_contained(at.space.axes, axis))
+      continue;
+    at.space.replaceAxis(axis, window.begin + Expr::axis(axis));
+    at.space.extents[axis] = window.end - window.begin;
+  }
+  if (at.space.isEmpty())
+    return {};
+  if (reach != Reach::Points)
+    at.space.normalize();
+  Schedule schedule = chooseSchedule(at.space, request, reach);
+  return write({std::move(at.space), &schedule, reach});
+}
+
+/// Branches on a guard that no inner loop changes.
+Nodes NestWriter::decide(Position at, size_t guard) {
+  const Guard &tested = at.space.guards[guard];
+  Expr condition = min(tested.index, tested.limit - 1 - tested.index);
+  int64_t known = condition.constantOr(0);
+  Branch branch{condition, {}, {}};
+  if (!condition.isConstant() || known < 0) {
+    Position outside = at;
+    outside.space.assumeFailed(guard);
+    branch.otherwise = reschedule(outside, std::max(at.reach, Reach::Runs));
+  }
+  if (known < 0)
+    return std::move(branch.otherwise);
+  at.space.guards.erase(at.space.guards.begin() + guard);
+  branch.taken = write(std::move(at));
+  if (condition.isConstant())
+    return std::move(branch.taken);
+  return {std::move(branch)};
+}
+
+Nodes NestWriter::write(Position at) {
+  if (at.space.isEmpty() || (isTooLarge() && at.reach != Reach::Points))
+    return {};
+  if (at.reach != Reach::Points || at.space.axes.empty())
+    for (auto [number, guard] : llvm::enumerate(at.space.guards))
+      if (!at.space.usesFreeAxis(guard.index))
+        return decide(std::move(at), number);
+  if (at.level == at.schedule->levels.size())
+    return writeLeaf(std::move(at));
+  if (at.getLevel().block > 1)
+    return writeBlocks(std::move(at));
+  return cut(at, {0, at.space.extents[at.getLevel().axis]},
+             at.reach == Reach::Points ? 0 : at.space.guards.size());
+}
+
+Nodes NestWriter::writeLeaf(Position at) {
+  const std::optional<Tile> &tile = at.schedule->tile;
+  if (!tile)
+    return count({makePointKernel(at.space, request)});
+  if (std::optional<Kernel> kernel = makeTileKernel(at.space, *tile, request))
+    return count({std::move(*kernel)});
+  Reach narrower = at.reach == Reach::Lines ? Reach::Chunks : Reach::Runs;
+  return reschedule(std::move(at), narrower);
+}
+
+Nodes NestWriter::writeBlocks(Position at) {
+  auto [axis, block] = at.getLevel();
+  Span window = at.getWindow(axis);
+  unsigned start = at.space.addIndex(at.space.extents[axis]);
+  Expr end = Expr::axis(start) + block;
+  bool isEven = divideExactly(window.end - window.begin, block).has_value();
+  at.windows[axis] = {Expr::axis(start), isEven ? end : min(end, window.end)};
+  ++at.level;
+  return {Loop{start, window.begin, window.end, block, write(std::move(at))}};
+}
+
+/// The four indices at which `guard` changes along `axis`, in order.
+static std::optional<Shape> getCuts(const Space &space, Guard guard,
+                                    unsigned axis, const Span &span) {
+  std::optional<Expr> step = guard.index.getStride(axis);
+  if (step && !isNonNegative(*step)) {
+    guard.index = guard.limit - 1 - guard.index;
+    step = 0 - *step;
+  }
+  std::optional<Interval> inner =
+      getRange(guard.index.replaceAxis(axis, 0), space.extents,
+               [&](unsigned a) { return llvm::is_contained(space.axes, a); });
+  if (!step || !isNonNegative(*step) || !inner)
+    return std::nullopt;
+
+  Shape cuts = {span.begin, span.begin, span.end, span.end};
+  if (!isAlwaysNonNegative(guard.index, space.extents)) {
+    cuts[0] = ceilDiv(0 - inner->high, *step);
+    cuts[1] = ceilDiv(0 - inner->low, *step);
+  }
+  if (!isAlwaysNonNegative(guard.limit - 1 - guard.index, space.extents)) {
+    cuts[2] = ceilDiv(guard.limit - inner->high, *step);
+    cuts[3] = ceilDiv(guard.limit - inner->low, *step);
+  }
+  // A partial piece of unknown length may as well handle the outside, too.
+  if (!(cuts[1] - cuts[0]).isConstant())
+    cuts[0] = span.begin;
+  if (!(cuts[3] - cuts[2]).isConstant())
+    cuts[3] = span.end;
+  Expr previous = span.begin;
+  for (Expr &cut : cuts)
+    previous = cut = min(max(cut, previous), span.end);
+  if (inner->low == inner->high) {
+    cuts[1] = cuts[0];
+    cuts[3] = cuts[2];
+  }
+  return cuts;
+}
+
+/// Cuts `span` of the current loop by the last `guardsLeft` guards.
+Nodes NestWriter::cut(const Position &at, const Span &span, size_t guardsLeft) {
+  if ((span.end - span.begin).constantOr(1) <= 0 || at.space.isEmpty() ||
+      (isTooLarge() && at.reach != Reach::Points))
+    return {};
+  if (guardsLeft == 0)
+    return writePiece(at, span);
+
+  unsigned axis = at.getLevel().axis;
+  size_t number = at.space.guards.size() - guardsLeft;
+  const Guard &guard = at.space.guards[number];
+  // Only the leaf gains from an early cut; other loops just get new bounds.
+  bool isLastChance = llvm::none_of(at.space.axes, [&](unsigned other) {
+    return other != axis && guard.index.uses(other);
+  });
+  std::optional<Shape> cuts;
+  if (guard.index.uses(axis) &&
+      (isLastChance || at.schedule->variesInLeaf(guard.index)))
+    cuts = getCuts(at.space, guard, axis, span);
+  if (!cuts)
+    return cut(at, span, guardsLeft - 1);
+
+  Position outside = at, inside = at;
+  outside.space.assumeFailed(number);
+  inside.space.guards.erase(inside.space.guards.begin() + number);
+  Nodes nodes = cut(outside, {span.begin, (*cuts)[0]}, 0);
+  append(nodes, cut(at, {(*cuts)[0], (*cuts)[1]}, guardsLeft - 1));
+  append(nodes, cut(inside, {(*cuts)[1], (*cuts)[2]}, guardsLeft - 1));
+  append(nodes, cut(at, {(*cuts)[2], (*cuts)[3]}, guardsLeft - 1));
+  append(nodes, cut(outside, {(*cuts)[3], span.end}, 0));
+  return nodes;
+}
+
+Nodes NestWriter::writeBody(Position at) {
+  ++at.level;
+  if (at.space.content == kCopy || at.space.axes.empty())
+    return write(std::move(at));
+  // A fill has no use for the tile and the order that suit the copy.
+  Reach reach = std::max(at.reach, Reach::Runs);
+  return reschedule(std::move(at), reach);
+}
+
+Nodes NestWriter::writePiece(Position at, const Span &span) {
+  unsigned axis = at.getLevel().axis;
+  Span window = at.getWindow(axis);
+  Span clipped{max(span.begin, window.begin), min(span.end, window.end)};
+  if (span.end == at.space.extents[axis])
+    clipped.end = window.end;
+  if (at.isRun() && at.space.guards.empty())
+    return count(makeRun(at.space, axis, clipped.begin, clipped.end, request));
+
+  at.space.bind(axis);
+  int64_t trips = (span.end - span.begin).constantOr(INT64_MAX);
+  bool decidesLeaf = llvm::any_of(at.space.guards, [&](const Guard &guard) {
+    return guard.index.uses(axis) && at.space.usesFreeAxis(guard.index) &&
+           at.schedule->variesInLeaf(guard.index);
+  });
+  if (trips > (decidesLeaf ? kMaxUnrolledTrips : 1)) {
+    Nodes body = writeBody(std::move(at));
+    if (body.empty())
+      return {};
+    return {Loop{axis, clipped.begin, clipped.end, 1, std::move(body)}};
+  }
+
+  Nodes nodes;
+  for (int64_t trip : llvm::seq(trips)) {
+    Position once = at;
+    Expr index = span.begin + trip;
+    once.space.replaceAxis(axis, index);
+    Nodes body = writeBody(std::move(once));
+    if (at.windows.count(axis) && !body.empty())
+      body = {Branch{min(index - window.begin, window.end - 1 - index),
+                     std::move(body),
+                     {}}};
+    append(nodes, std::move(body));
+  }
+  return nodes;
+}
+
+std::optional<Nodes> relayout::makeNest(const Space &space,
+                                        const Schedule &schedule,
+                                        const Windows &windows,
+                                        const Request &request, Reach reach) {
+  NestWriter writer(request);
+  Nodes nodes = writer.write({space, &schedule, reach, windows});
+  if (writer.isTooLarge() && reach != Reach::Points)
+    return std::nullopt;
+  return nodes;
+}

@@ -1,0 +1,215 @@
+// The choices made once for a whole move: versions, threads and fallbacks.
+
+#include "Relayout/Plan/Plan.h"
+
+#include "Nest.h"
+#include "Tuning.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace mlir;
+using namespace mlir::relayout;
+
+static Expr getBytes(const Request &request) {
+  return product(request.layout.shape) * request.destinationBytes;
+}
+
+/// Shares the outer loops out among parts, of which small work gets one.
+static Parallel splitForThreads(Space &space, const Schedule &schedule,
+                                const Request &request, Windows &windows) {
+  Expr isLarge = min(floorDiv(floorDiv(getBytes(request), kParallelL2Multiple),
+                              request.target.l2Bytes),
+                     1);
+  Expr wanted = 1 + isLarge * (kParallelParts - 1);
+  Parallel parallel;
+  for (auto [axis, block] : schedule.levels) {
+    Expr extent = space.extents[axis];
+    if (wanted == 1 || parallel.axes.size() == 3)
+      break;
+    if (windows.count(axis))
+      continue;
+    if (axis == schedule.levels.back().axis && block == 1) {
+      // Bounds on the innermost loop cost time; only a long one is shared.
+      block = schedule.endsInRun ? 4096 / request.destinationBytes : 16;
+      if (!parallel.axes.empty() && extent.constantOr(0) < 2 * block)
+        break;
+    }
+    Expr blocks = ceilDiv(extent, block);
+    Expr parts = max(min(blocks, wanted), 1);
+    if (parts == 1)
+      continue;
+    wanted = floorDiv(wanted, parts);
+    unsigned part = space.addIndex(parts);
+    auto getStart = [&, block = block](const Expr &number) {
+      return floorDiv(number * blocks, parts) * block;
+    };
+    windows[axis] = {getStart(Expr::axis(part)),
+                     min(getStart(Expr::axis(part) + 1), extent)};
+    parallel.axes.push_back(part);
+    parallel.counts.push_back(parts);
+  }
+  return parallel;
+}
+
+static void describe(raw_ostream &os, const Space &space,
+                     const Schedule &schedule) {
+  os << "loops [";
+  llvm::interleaveComma(schedule.levels, os, [&](const Level &level) {
+    os << 'i' << level.axis << " < " << space.extents[level.axis];
+    if (level.block > 1)
+      os << " step " << level.block;
+  });
+  os << "], ";
+  if (schedule.tile) {
+    os << "shuffled tile ";
+    llvm::interleave(
+        schedule.tile->axes, os,
+        [&](const TileAxis &part) { os << part.extent(); }, "x");
+  } else {
+    os << (schedule.endsInRun ? "vector runs" : "scalar");
+  }
+}
+
+static std::optional<Plan> planWith(const Request &request, Reach reach) {
+  Space space(request.layout, request.sourceStrides,
+              request.destinationStrides);
+  if (space.isEmpty())
+    return Plan{{}, "nothing to write"};
+  if (reach != Reach::Points)
+    space.normalize();
+  Schedule schedule = chooseSchedule(space, request, reach);
+  Windows windows;
+  Parallel parallel = splitForThreads(space, schedule, request, windows);
+  std::optional<Nodes> nest =
+      makeNest(space, schedule, windows, request, reach);
+  if (!nest)
+    return std::nullopt;
+
+  Plan plan{std::move(*nest), ""};
+  llvm::raw_string_ostream os(plan.summary);
+  describe(os, space, schedule);
+  if (!parallel.axes.empty()) {
+    Expr parts = product(parallel.counts);
+    if (parts.isConstant())
+      os << ", " << parts << " parts for threads";
+    else
+      os << ", parts for threads if large";
+    parallel.body = std::move(plan.body);
+    plan.body = {std::move(parallel)};
+  }
+  return plan;
+}
+
+static Plan planOneVersion(const Request &request) {
+  for (Reach reach : {Reach::Lines, Reach::Chunks, Reach::Runs, Reach::Points})
+    if (std::optional<Plan> plan = planWith(request, reach))
+      return std::move(*plan);
+  llvm_unreachable("a plan of single points is never too large");
+}
+
+static Request assume(Request request, const Atom &symbol, int64_t value) {
+  auto replace = [&](Expr &e) { e = e.replace(symbol, value); };
+  request.layout.forEachExpr(replace);
+  llvm::for_each(request.sourceStrides, replace);
+  llvm::for_each(request.destinationStrides, replace);
+  return request;
+}
+
+static Plan choose(const Expr &condition, Plan taken, Plan otherwise,
+                   const Twine &when) {
+  return {{Branch{condition, std::move(taken.body), std::move(otherwise.body)}},
+          ("if " + when + ": " + taken.summary + "; else " + otherwise.summary)
+              .str()};
+}
+
+static Plan chooseByValue(const Expr &symbol, int64_t value, Plan taken,
+                          Plan otherwise) {
+  std::string when;
+  llvm::raw_string_ostream(when) << symbol << " is " << value;
+  return choose(min(symbol - value, value - symbol), std::move(taken),
+                std::move(otherwise), when);
+}
+
+/// Whether `size` scales or divides an axis, as only a tile size does.
+static bool isTileSize(const Expr &size, const Layout &layout) {
+  return size.getAtom() && llvm::any_of(layout.source, [&](const Expr &index) {
+           return index.anyAtom([&](const Atom &atom) {
+             if (atom.kind == Atom::Axis)
+               return index.getStride(atom.id) == size;
+             return atom.kind == Atom::FloorDiv && atom.rhs() == size;
+           });
+         });
+}
+
+/// A run-time innermost tile narrower than a chunk needs shuffles, not runs.
+static Plan planTileVersions(const Request &request) {
+  Plan plan = planOneVersion(request);
+  const Layout &layout = request.layout;
+  for (const Shape *shape : {&layout.shape, &layout.sourceShape}) {
+    if (shape->size() < 2 || !isTileSize(shape->back(), layout) ||
+        !request.hasVectors)
+      continue;
+    // Such tiles group the elements of one 32-bit word.
+    for (int64_t value : {int64_t(1), 4 / request.destinationBytes}) {
+      plan = chooseByValue(
+          shape->back(), value,
+          planOneVersion(assume(request, *shape->back().getAtom(), value)),
+          std::move(plan));
+      if (request.destinationBytes >= 4)
+        break;
+    }
+    break;
+  }
+  return plan;
+}
+
+/// A view whose innermost stride is not in its type mostly has a stride of one.
+static Plan planStrideVersions(const Request &request) {
+  Request unit = request;
+  Expr allUnit = 0;
+  for (const Shape *strides :
+       {&request.sourceStrides, &request.destinationStrides}) {
+    const Atom *stride = strides->empty() ? nullptr : strides->back().getAtom();
+    if (!stride || !request.hasVectors)
+      continue;
+    unit = assume(std::move(unit), *stride, 1);
+    Expr isUnit = min(strides->back() - 1, 1 - strides->back());
+    allUnit = allUnit == 0 ? isUnit : min(allUnit, isUnit);
+  }
+  if (allUnit == 0)
+    return planTileVersions(request);
+  return choose(allUnit, planTileVersions(unit), planOneVersion(request),
+                "innermost strides are 1");
+}
+
+/// Negative where a run-time divisor is zero, that is, where an inner tensor of
+/// the chain is empty. No axis can be split by it, yet fills must be written.
+static Expr areDivisorsPositive(Layout layout) {
+  std::optional<Expr> least;
+  layout.forEachExpr([&](Expr &e) {
+    e.forEachAtom([&](const Atom &atom) {
+      if (atom.kind == Atom::FloorDiv && !isNonNegative(atom.rhs() - 1))
+        least = least ? min(*least, atom.rhs()) : atom.rhs();
+    });
+  });
+  return least && !layout.guards.empty() ? *least - 1 : 0;
+}
+
+Plan relayout::makePlan(const Request &request) {
+  Plan plan = planStrideVersions(request);
+  Expr condition = areDivisorsPositive(request.layout);
+  if (std::optional<Plan> fills =
+          condition == 0 ? std::nullopt : planWith(request, Reach::Points))
+    plan.body = {
+        Branch{condition, std::move(plan.body), std::move(fills->body)}};
+  return plan;
+}
+
+bool relayout::hasVectorPath(const Layout &layout) {
+  Request request;
+  request.sourceStrides = getDenseStrides(layout.sourceShape);
+  request.destinationStrides = getDenseStrides(layout.shape);
+  Space space(layout, request.sourceStrides, request.destinationStrides);
+  space.normalize();
+  Schedule schedule = chooseSchedule(space, request, Reach::Lines);
+  return schedule.tile || schedule.endsInRun;
+}

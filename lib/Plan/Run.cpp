@@ -1,0 +1,104 @@
+// Contiguous runs. As in memcpy, a length that is no multiple of the vector
+// ends in a vector that overlaps the one before it, so no mask is needed.
+
+#include "Kernels.h"
+#include "Tuning.h"
+#include "llvm/ADT/bit.h"
+
+using namespace mlir;
+using namespace mlir::relayout;
+
+static void appendMove(Kernel &kernel, Content content, bool converts,
+                       int64_t lanes, Expr source, Expr destination) {
+  std::vector<Step> &steps = kernel.steps;
+  auto last = [&] { return static_cast<int>(steps.size()) - 1; };
+  if (content != kCopy) {
+    steps.push_back({Step::Fill, lanes, content});
+  } else {
+    steps.push_back({Step::Load, lanes, -1, -1, std::move(source)});
+    if (converts)
+      steps.push_back({Step::Convert, lanes, last()});
+  }
+  steps.push_back({Step::Store, lanes, last(), -1, std::move(destination)});
+}
+
+Kernel relayout::makePointKernel(const Space &space, const Request &request) {
+  Kernel kernel;
+  appendMove(kernel, space.content, request.converts, Step::kScalar,
+             space.source, space.destination);
+  return kernel;
+}
+
+namespace {
+class RunWriter {
+public:
+  RunWriter(const Space &space, unsigned axis, const Request &request)
+      : space(space), axis(axis), request(request),
+        lanes(getVectorLanes(request)) {}
+
+  Nodes write(const Expr &begin, const Expr &end) const {
+    if (std::optional<int64_t> length = (end - begin).getConstant())
+      return writeKnown(begin, *length);
+    int64_t longest = space.extents[axis].constantOr(INT64_MAX);
+    return writeUnknown(begin, end,
+                        llvm::bit_floor<uint64_t>(std::min(longest, 2 * lanes)),
+                        true);
+  }
+
+private:
+  /// `length` elements from `begin`, without a loop.
+  Kernel unroll(const Expr &begin, int64_t length) const {
+    Expr source = space.source.replaceAxis(axis, begin);
+    Expr destination = space.destination.replaceAxis(axis, begin);
+    int64_t widest = llvm::bit_floor<uint64_t>(std::min(length, lanes));
+    Kernel kernel;
+    for (int64_t done = 0; done < length;) {
+      int64_t width = llvm::bit_ceil<uint64_t>(std::min(length - done, widest));
+      done = std::min(done + width, length);
+      appendMove(kernel, space.content, request.converts,
+                 width == 1 ? Step::kScalar : width, source + (done - width),
+                 destination + (done - width));
+    }
+    return kernel;
+  }
+
+  Loop loop(const Expr &begin, const Expr &end, int64_t step) const {
+    return {axis, begin, end, step, {unroll(Expr::axis(axis), step)}};
+  }
+
+  Nodes writeKnown(const Expr &begin, int64_t length) const {
+    if (length <= kMaxUnrolledVectors * lanes)
+      return {unroll(begin, length)};
+    int64_t step = kMaxUnrolledVectors / 2 * lanes;
+    int64_t looped = (length % step ? length - lanes : length) / step * step;
+    return {loop(begin, begin + looped, step),
+            unroll(begin + looped, length - looped)};
+  }
+
+  /// Tries `width`, then half of it, and so on. Below the first, two pieces of
+  /// that width cover the run.
+  Nodes writeUnknown(const Expr &begin, const Expr &end, int64_t width,
+                     bool isWidest) const {
+    if (width == 0)
+      return {};
+    Nodes pieces;
+    if (isWidest)
+      pieces.emplace_back(loop(begin, end - width, width));
+    else if (width > 1)
+      pieces.emplace_back(unroll(begin, width));
+    pieces.emplace_back(unroll(end - width, width));
+    return {Branch{end - begin - width, std::move(pieces),
+                   writeUnknown(begin, end, width / 2, false)}};
+  }
+
+  const Space &space;
+  unsigned axis;
+  const Request &request;
+  int64_t lanes;
+};
+} // namespace
+
+Nodes relayout::makeRun(const Space &space, unsigned axis, const Expr &begin,
+                        const Expr &end, const Request &request) {
+  return RunWriter(space, axis, request).write(begin, end);
+}

@@ -1,0 +1,86 @@
+#ifndef RELAYOUT_LIB_PLAN_SCHEDULE_H
+#define RELAYOUT_LIB_PLAN_SCHEDULE_H
+
+#include "Relayout/Plan/Plan.h"
+#include "Relayout/Plan/Space.h"
+
+namespace mlir::relayout {
+
+/// How much of the machine a schedule may use. Edges that are only known at
+/// run time, and plans that grow too large, step down this list.
+enum class Reach : uint8_t {
+  Lines,  ///< Tiles of whole cache lines, blocked for the cache.
+  Chunks, ///< The smallest tile that fills a chunk on both sides.
+  Runs,   ///< No tile.
+  Points  ///< One element at a time, each guard tested on it.
+};
+
+/// An axis of a register tile. Its index is `(unroll, batch, core)`, with the
+/// last varying fastest.
+struct TileAxis {
+  int64_t extent() const { return core * batch * unroll; }
+
+  unsigned axis;
+  /// The part that one chunk-wide shuffle network handles.
+  int64_t core = 1;
+  /// Copies of the core side by side in one register.
+  int64_t batch = 1;
+  /// Copies of that, one after the other.
+  int64_t unroll = 1;
+};
+
+struct Tile {
+  SmallVector<TileAxis> axes;
+  /// Places in `axes`, from the smallest stride to the largest.
+  SmallVector<unsigned> sourceOrder, destinationOrder;
+  int64_t chunkLanes = 1;
+};
+
+/// A loop over `axis`, or over blocks of `block` of its indices.
+struct Level {
+  unsigned axis;
+  int64_t block = 1;
+};
+
+struct Schedule {
+  /// Whether `e` changes within one tile or run.
+  bool variesInLeaf(const Expr &e) const;
+
+  /// Outermost first.
+  SmallVector<Level> levels;
+  std::optional<Tile> tile;
+  /// Whether the last level is contiguous, and moved as whole vectors.
+  bool endsInRun = false;
+};
+
+/// The axes of a space as one buffer sees them.
+class Side {
+public:
+  Side(const Space &space, const Expr &offset, ArrayRef<Expr> strides);
+
+  /// The axes with a fixed stride other than zero, smallest stride first.
+  ArrayRef<unsigned> getOrder() const { return order; }
+  /// The start of that order, as far as it is one contiguous range.
+  ArrayRef<unsigned> getChain() const {
+    return getOrder().take_front(chainLength);
+  }
+
+private:
+  SmallVector<unsigned> order;
+  size_t chainLength = 0;
+};
+
+/// Chooses a register tile, if shuffles pay, and splits its axes off `space`.
+std::optional<Tile> chooseTile(Space &space, const Request &request,
+                               Reach reach);
+
+/// Schedules a normalized space, whose axes it may split.
+Schedule chooseSchedule(Space &space, const Request &request, Reach reach);
+
+inline int64_t getVectorLanes(const Request &request) {
+  return request.target.vectorBits / 8 / request.destinationBytes;
+}
+
+} // namespace mlir::relayout
+
+#endif // RELAYOUT_LIB_PLAN_SCHEDULE_H

@@ -1,0 +1,168 @@
+// Choosing the register tile.
+
+#include "Schedule.h"
+#include "Tuning.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::relayout;
+
+namespace {
+/// Grows a tile along the contiguous chain of either side.
+class TileGrower {
+public:
+  TileGrower(const Space &space, int64_t chunkLanes)
+      : space(space), chunkLanes(chunkLanes) {}
+
+  bool growCore(ArrayRef<unsigned> chain, bool takesThree);
+  bool fillsChunks(ArrayRef<unsigned> chain) const;
+  bool doubleAlong(ArrayRef<unsigned> chain, int64_t TileAxis::*part);
+  /// The length of the contiguous pieces of the tile on one side.
+  int64_t getRun(ArrayRef<unsigned> chain) const;
+  int64_t getSize() const;
+
+  llvm::MapVector<unsigned, TileAxis> taken;
+
+private:
+  int64_t getExtent(unsigned axis) const {
+    return space.extents[axis].constantOr(INT64_MAX);
+  }
+  int64_t getTaken(unsigned axis) const { return taken.lookup(axis).extent(); }
+  TileAxis &at(unsigned axis) {
+    return taken.try_emplace(axis, TileAxis{axis}).first->second;
+  }
+
+  const Space &space;
+  int64_t chunkLanes;
+};
+} // namespace
+
+/// Takes short axes whole, and of the next one what completes a chunk, even if
+/// that runs past its end. Three, as in RGB, is too common to round up to four.
+bool TileGrower::growCore(ArrayRef<unsigned> chain, bool takesThree) {
+  int64_t run = 1;
+  for (unsigned axis : chain) {
+    int64_t missing = chunkLanes / std::gcd(run, chunkLanes);
+    if (missing == 1)
+      break;
+    int64_t extent = getExtent(axis);
+    bool whole = axis != chain.back() && extent < missing &&
+                 (llvm::isPowerOf2_64(extent) ||
+                  (extent == 3 && takesThree && getSize() % 3 != 0));
+    int64_t &core = at(axis).core;
+    core = std::lcm(core, whole ? extent : missing);
+    run *= core;
+  }
+  return run > 1;
+}
+
+int64_t TileGrower::getRun(ArrayRef<unsigned> chain) const {
+  int64_t run = 1;
+  for (unsigned axis : chain) {
+    run *= getTaken(axis);
+    if (getTaken(axis) != getExtent(axis))
+      break;
+  }
+  return run;
+}
+
+bool TileGrower::fillsChunks(ArrayRef<unsigned> chain) const {
+  return getRun(chain) % chunkLanes == 0;
+}
+
+int64_t TileGrower::getSize() const {
+  int64_t size = 1;
+  for (const auto &[axis, part] : taken)
+    size *= part.extent();
+  return size;
+}
+
+bool TileGrower::doubleAlong(ArrayRef<unsigned> chain,
+                             int64_t TileAxis::*part) {
+  const auto *open = llvm::find_if(
+      chain, [&](unsigned axis) { return getTaken(axis) < getExtent(axis); });
+  if (open == chain.end())
+    return false;
+  at(*open).*part *= 2;
+  return true;
+}
+
+/// Whether moving the shared innermost axis as runs already fills vectors.
+static bool prefersRuns(const Space &space, const Request &request,
+                        ArrayRef<unsigned> from, ArrayRef<unsigned> to) {
+  if (from.front() != to.front())
+    return false;
+  int64_t run = space.extents[to.front()].constantOr(0);
+  return !llvm::isPowerOf2_64(run) || run >= getVectorLanes(request) ||
+         run * request.destinationBytes > kChunkBytes || to.size() == 1;
+}
+
+static SmallVector<unsigned> getPlaces(const Tile &tile,
+                                       ArrayRef<unsigned> order) {
+  auto places = llvm::to_vector(llvm::seq<unsigned>(tile.axes.size()));
+  auto getKey = [&](unsigned place) {
+    return std::pair(llvm::find(order, tile.axes[place].axis), place);
+  };
+  llvm::sort(places,
+             [&](unsigned a, unsigned b) { return getKey(a) < getKey(b); });
+  return places;
+}
+
+std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
+                                         Reach reach) {
+  Side source(space, space.source, request.sourceStrides);
+  Side destination(space, space.destination, request.destinationStrides);
+  ArrayRef<unsigned> from = source.getChain(), to = destination.getChain();
+  int64_t lanes = getVectorLanes(request);
+  int64_t chunkLanes = std::min(lanes, kChunkBytes / request.destinationBytes);
+  if (from.empty() || to.empty() || chunkLanes < 2 ||
+      prefersRuns(space, request, from, to))
+    return std::nullopt;
+
+  std::optional<TileGrower> grower;
+  for (bool takesThree : {true, false}) {
+    grower.emplace(space, chunkLanes);
+    if (grower->growCore(to, takesThree) &&
+        grower->growCore(from, takesThree) && grower->fillsChunks(to) &&
+        grower->fillsChunks(from) &&
+        grower->getSize() <= chunkLanes * std::max<int64_t>(chunkLanes, 4))
+      break;
+    grower.reset();
+  }
+  if (!grower)
+    return std::nullopt;
+
+  if (reach == Reach::Lines) {
+    // Batching along the destination needs no shuffle across chunks, unless
+    // the core already spans several of them there.
+    auto [first, second] = grower->getRun(to) == chunkLanes
+                               ? std::pair(to, from)
+                               : std::pair(from, to);
+    for (int64_t width = chunkLanes; width < lanes; width *= 2)
+      if (!grower->doubleAlong(first, &TileAxis::batch))
+        grower->doubleAlong(second, &TileAxis::batch);
+
+    auto cover = [&](ArrayRef<unsigned> chain, int64_t bytes) {
+      while (grower->getRun(chain) * bytes < kLineBytes &&
+             2 * grower->getSize() * request.destinationBytes <=
+                 kMaxTileBytes &&
+             grower->doubleAlong(chain, &TileAxis::unroll)) {
+      }
+    };
+    cover(to, request.destinationBytes);
+    if (knob("SRCLINE", 1))
+      cover(from, request.sourceBytes);
+  }
+
+  Tile tile;
+  tile.chunkLanes = chunkLanes;
+  tile.axes = llvm::to_vector(llvm::make_second_range(grower->taken));
+  tile.sourceOrder = getPlaces(tile, from);
+  tile.destinationOrder = getPlaces(tile, destination.getOrder());
+  for (TileAxis &part : tile.axes)
+    part.axis = space.split(part.axis, part.extent());
+  return tile;
+}

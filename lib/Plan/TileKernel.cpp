@@ -1,0 +1,304 @@
+// The shuffle network of a tile, for any element width and vector width.
+//
+// The network is a merge sort. Load chunks in source order, sort each by
+// destination order, then merge neighbours, doubling the sorted length at each
+// stage. For a 4x4 transpose that yields the usual two rounds of interleaves;
+// for 16x4 bytes or three channels it yields theirs. A wide register holds
+// several such cores side by side, so no stage but the last crosses a chunk.
+//
+// An edge tile is the same network. Lanes outside the source are fill values,
+// and loads and stores are halved until they touch only what is theirs.
+
+#include "KernelBuilder.h"
+#include "Kernels.h"
+#include "Tuning.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/DenseMap.h"
+
+using namespace mlir;
+using namespace mlir::relayout;
+
+namespace {
+/// A point of the tile, as its row-major number.
+using Cell = int64_t;
+using Cells = SmallVector<Cell, 16>;
+/// A part that is only known at run time, by number, and a constant.
+using Address = std::pair<unsigned, int64_t>;
+
+/// Where the cells lie in one buffer.
+class Addresses {
+public:
+  Addresses(const Expr &offset, const Tile &tile) {
+    Expr origin = offset;
+    for (const TileAxis &part : tile.axes)
+      origin = origin.replaceAxis(part.axis, 0);
+    bases = {origin};
+    cells = {{0, 0}};
+    for (const TileAxis &part : tile.axes)
+      extend(part.extent(), offset.getStride(part.axis).value_or(0));
+  }
+
+  Address operator[](Cell cell) const { return cells[cell]; }
+  Expr getOffset(Cell cell) const {
+    return bases[cells[cell].first] + cells[cell].second;
+  }
+  bool areContiguous(ArrayRef<Cell> run) const {
+    Address next = cells[run.front()];
+    return llvm::all_of(run, [&](Cell cell) {
+      return cells[cell] == Address(next.first, next.second++);
+    });
+  }
+
+private:
+  void extend(int64_t extent, const Expr &stride) {
+    int64_t step = stride.getConstantTerm();
+    int64_t copies = stride.isConstant() ? 1 : extent;
+    SmallVector<Expr> widerBases;
+    for (const Expr &base : bases)
+      for (int64_t i : llvm::seq(copies))
+        widerBases.push_back(base + (stride - step) * i);
+    SmallVector<Address> widerCells;
+    for (auto [base, constant] : cells)
+      for (int64_t i : llvm::seq(extent))
+        widerCells.emplace_back(base * copies + i % copies,
+                                constant + i * step);
+    bases = std::move(widerBases);
+    cells = std::move(widerCells);
+  }
+
+  SmallVector<Expr> bases;
+  SmallVector<Address> cells;
+};
+
+class TileWriter {
+public:
+  TileWriter(const Space &space, const Tile &tile, const Request &request,
+             SmallVector<Content> contents);
+
+  Kernel write() &&;
+
+private:
+  Cells enumerate(ArrayRef<unsigned> order,
+                  function_ref<std::pair<int64_t, int64_t>(TileAxis)>) const;
+  void sortByDestination(Cells &cells) const;
+  Cells getRegister(ArrayRef<Cell> chunk, Cell origin) const;
+  Picks locate(ArrayRef<Cell> cells) const;
+  void place(ArrayRef<Cell> cells, ArrayRef<Pick> picks);
+  void regroup(ArrayRef<Cell> cells, Cell origin);
+  Picks read(ArrayRef<Cell> cells);
+  void load(ArrayRef<Cell> cells);
+  void store(ArrayRef<Cell> cells);
+  void writeGroup(Cell origin);
+
+  const Tile &tile;
+  const Request &request;
+  Addresses source, destination;
+  /// By cell: what it holds, its rank in the destination, and its lane now.
+  SmallVector<Content> contents;
+  SmallVector<int64_t> ranks;
+  SmallVector<Pick> places;
+  SmallVector<int64_t> cellStrides;
+  /// The cells of one core in source order, and the origin of each in a batch.
+  Cells core, batch;
+  /// A load or store may spill onto these: the tile reads, or will yet write,
+  /// them for another cell.
+  DenseSet<Address> readable, unwritten;
+  KernelBuilder builder;
+};
+} // namespace
+
+TileWriter::TileWriter(const Space &space, const Tile &tile,
+                       const Request &request, SmallVector<Content> contents)
+    : tile(tile), request(request), source(space.source, tile),
+      destination(space.destination, tile), contents(std::move(contents)),
+      ranks(this->contents.size()), places(ranks.size()),
+      cellStrides(computeStrides(llvm::map_to_vector(
+          tile.axes, [](TileAxis part) { return part.extent(); }))) {
+  core = enumerate(tile.sourceOrder,
+                   [](TileAxis part) { return std::pair(part.core, 1); });
+  batch = enumerate(tile.destinationOrder, [](TileAxis part) {
+    return std::pair(part.batch, part.core);
+  });
+  Cells all = enumerate(tile.destinationOrder, [](TileAxis part) {
+    return std::pair(part.extent(), 1);
+  });
+  for (auto [rank, cell] : llvm::enumerate(all)) {
+    ranks[cell] = static_cast<int64_t>(rank);
+    if (this->contents[cell] == kCopy)
+      readable.insert(source[cell]);
+    if (this->contents[cell] != kKeep)
+      unwritten.insert(destination[cell]);
+  }
+}
+
+/// The cells reached by (count, step) along each axis, fastest axis first.
+Cells TileWriter::enumerate(
+    ArrayRef<unsigned> order,
+    function_ref<std::pair<int64_t, int64_t>(TileAxis)> range) const {
+  Cells cells = {0};
+  for (unsigned place : order) {
+    auto [count, step] = range(tile.axes[place]);
+    size_t inner = cells.size();
+    for (int64_t i = 1; i < count; ++i)
+      for (size_t j = 0; j < inner; ++j)
+        cells.push_back(cells[j] + i * step * cellStrides[place]);
+  }
+  return cells;
+}
+
+void TileWriter::sortByDestination(Cells &cells) const {
+  llvm::sort(cells, [&](Cell a, Cell b) { return ranks[a] < ranks[b]; });
+}
+
+/// One chunk of the core, in each copy of the batch.
+Cells TileWriter::getRegister(ArrayRef<Cell> chunk, Cell origin) const {
+  Cells cells;
+  for (Cell copy : batch)
+    for (Cell cell : chunk)
+      cells.push_back(origin + copy + cell);
+  return cells;
+}
+
+Picks TileWriter::locate(ArrayRef<Cell> cells) const {
+  return llvm::map_to_vector<16>(cells,
+                                 [&](Cell cell) { return places[cell]; });
+}
+
+void TileWriter::place(ArrayRef<Cell> cells, ArrayRef<Pick> picks) {
+  for (auto [cell, pick] : llvm::zip_equal(cells, builder.materialize(picks)))
+    places[cell] = pick;
+}
+
+/// Shuffles the core's `cells` into registers, in that order.
+void TileWriter::regroup(ArrayRef<Cell> cells, Cell origin) {
+  for (; !cells.empty(); cells = cells.drop_front(tile.chunkLanes)) {
+    Cells lanes = getRegister(cells.take_front(tile.chunkLanes), origin);
+    place(lanes, locate(lanes));
+  }
+}
+
+Picks TileWriter::read(ArrayRef<Cell> cells) {
+  auto isCopied = [&](Cell cell) { return contents[cell] == kCopy; };
+  Picks picks(cells.size());
+  if (llvm::none_of(cells, isCopied))
+    return picks;
+  if (!source.areContiguous(cells) || !llvm::all_of(cells, [&](Cell cell) {
+        return readable.contains(source[cell]);
+      })) {
+    picks = read(cells.take_front(cells.size() / 2));
+    picks.append(read(cells.drop_front(cells.size() / 2)));
+    return builder.materialize(picks);
+  }
+  auto lanes = static_cast<int64_t>(cells.size());
+  int step =
+      builder.add({Step::Load, lanes, -1, -1, source.getOffset(cells.front())});
+  for (int64_t lane : llvm::seq(lanes))
+    if (isCopied(cells[lane]))
+      picks[lane] = {step, lane};
+  return picks;
+}
+
+void TileWriter::load(ArrayRef<Cell> cells) {
+  auto lanes = static_cast<int64_t>(cells.size());
+  Picks picks = read(cells);
+  int step = builder.gather(picks);
+  if (step >= 0 && request.converts)
+    step = builder.add({Step::Convert, lanes, step});
+  for (auto [cell, pick] : llvm::zip_equal(cells, picks)) {
+    if (contents[cell] == kCopy)
+      pick.step = step;
+    else if (contents[cell] != kKeep)
+      pick = builder.getFill(contents[cell], lanes);
+  }
+  place(cells, picks);
+}
+
+void TileWriter::store(ArrayRef<Cell> cells) {
+  if (llvm::all_of(cells, [&](Cell cell) { return contents[cell] == kKeep; }))
+    return;
+  if (!destination.areContiguous(cells) || !llvm::all_of(cells, [&](Cell cell) {
+        return contents[cell] != kKeep || unwritten.contains(destination[cell]);
+      })) {
+    store(cells.take_front(cells.size() / 2));
+    store(cells.drop_front(cells.size() / 2));
+    return;
+  }
+  int value = builder.gather(locate(cells));
+  builder.add({Step::Store, static_cast<int64_t>(cells.size()), value, -1,
+               destination.getOffset(cells.front())});
+  for (Cell cell : cells)
+    if (contents[cell] != kKeep)
+      unwritten.erase(destination[cell]);
+}
+
+void TileWriter::writeGroup(Cell origin) {
+  SmallVector<Cells> sorted;
+  for (size_t start = 0; start < core.size(); start += tile.chunkLanes) {
+    Cells &chunk =
+        sorted.emplace_back(ArrayRef(core).slice(start, tile.chunkLanes));
+    load(getRegister(chunk, origin));
+    sortByDestination(chunk);
+    if (llvm::isPowerOf2_64(core.size()))
+      regroup(chunk, origin);
+  }
+  llvm::sort(sorted, [&](const Cells &a, const Cells &b) {
+    return ranks[a.front()] < ranks[b.front()];
+  });
+
+  do {
+    size_t ways = sorted.size() % 2 == 0 ? 2 : sorted.size();
+    SmallVector<Cells> merged(sorted.size() / ways);
+    for (auto [i, cells] : llvm::enumerate(sorted))
+      merged[i / ways].append(cells);
+    for (Cells &cells : merged) {
+      sortByDestination(cells);
+      regroup(cells, origin);
+    }
+    sorted = std::move(merged);
+  } while (sorted.size() > 1);
+
+  Cells all = getRegister(core, origin);
+  sortByDestination(all);
+  size_t lanes = tile.chunkLanes * batch.size();
+  for (size_t start = 0; start < all.size(); start += lanes)
+    store(ArrayRef(all).slice(start, lanes));
+}
+
+Kernel TileWriter::write() && {
+  for (Cell origin :
+       enumerate(knob("GORDER", 0) ? tile.sourceOrder : tile.destinationOrder,
+                 [](TileAxis part) {
+                   return std::pair(part.unroll, part.core * part.batch);
+                 }))
+    writeGroup(origin);
+  return std::move(builder).finish();
+}
+
+/// What each cell holds, if that is known before run time.
+static std::optional<SmallVector<Content>> getContents(const Space &space,
+                                                       const Tile &tile) {
+  int64_t size = 1;
+  for (const TileAxis &part : tile.axes)
+    size *= part.extent();
+  SmallVector<Content> contents(size, kCopy);
+  for (const Guard &guard : llvm::reverse(space.guards)) {
+    Addresses indices(guard.index, tile);
+    for (Cell cell : llvm::seq(size)) {
+      std::optional<int64_t> index = indices.getOffset(cell).getConstant();
+      if (!index || !guard.limit.isConstant())
+        return std::nullopt;
+      if (*index < 0 || *index >= guard.limit.getConstantTerm())
+        contents[cell] = guard.outside;
+    }
+  }
+  return contents;
+}
+
+std::optional<Kernel> relayout::makeTileKernel(const Space &space,
+                                               const Tile &tile,
+                                               const Request &request) {
+  std::optional<SmallVector<Content>> contents = getContents(space, tile);
+  if (!contents)
+    return std::nullopt;
+  return TileWriter(space, tile, request, std::move(*contents)).write();
+}
