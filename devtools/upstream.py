@@ -34,6 +34,8 @@ def pack_each(op: str, *sizes: int) -> str:
         }}"""
 
 
+FOLD = patterns("canonicalization", "tensor.fold_into_pack_and_unpack")
+
 LOWER = (
     _lower_each("pack", "tensor.pad", "tensor.expand_shape", "linalg.transpose")
     + _lower_each(

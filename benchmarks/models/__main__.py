@@ -22,13 +22,13 @@ PACK = (
 TOLERANCE = 1e-4  # Of the largest output. The sums are taken in another order than PyTorch's.
 
 
-def packed(module: Path) -> str:
+def packed(module: Path, schedule: str) -> str:
     """The name of a bytecode file."""
 
     def write(path: Path) -> None:
-        upstream.apply_schedule("", PACK, str(module), "--emit-bytecode", f"-o={path}")
+        upstream.apply_schedule("", schedule, str(module), "--emit-bytecode", f"-o={path}")
 
-    return str(cache.file((module, PACK, toolchain.version()), write))
+    return str(cache.file((module, schedule, toolchain.version()), write))
 
 
 def upstream_to_llvm(code: str) -> str:
@@ -41,14 +41,14 @@ def relayout_to_llvm(code: str) -> str:
     return toolchain.apply_sequences(code, "relayout_to_llvm")
 
 
-def programs(file: str) -> Iterator[tuple[str, Program]]:
-    fold = upstream.patterns("canonicalization", "tensor.fold_into_pack_and_unpack")
-    code = upstream.apply_schedule("", fold + upstream.LOWER, file, *upstream.BUFFERIZE)
+def programs(module: Path) -> Iterator[tuple[str, Program]]:
+    file = packed(module, PACK + upstream.FOLD)
+    code = upstream.apply_schedule("", upstream.LOWER, file, *upstream.BUFFERIZE)
     yield "upstream", Program(code, upstream_to_llvm)
     lower = toolchain.PRELOAD, "--transform-interpreter=entry-point=relayout_lower"
     code = toolchain.opt("", file, *lower, *upstream.BUFFERIZE)
     yield "`@relayout_lower`", Program(code, relayout_to_llvm)
-    code = toolchain.apply_sequences("", "relayout_cpu", flags=[file])
+    code = toolchain.apply_sequences("", "relayout_cpu", flags=[packed(module, PACK)])
     yield "`@relayout_cpu`", Program(code, relayout_to_llvm)
 
 
@@ -65,7 +65,7 @@ def main() -> int:
         source, expected = np.load(exported.input), np.load(exported.output)
         scratch = np.empty_like(expected)
         jobs, columns = {}, {}
-        for name, program in programs(packed(exported.module)):
+        for name, program in programs(exported.module):
             error = np.abs(program.run(source, expected) - expected).max() / np.abs(expected).max()
             matches = bool(error < TOLERANCE)
             all_match &= matches

@@ -118,8 +118,7 @@ def plain(buffers: Buffers) -> Iterator[Kernel]:
 
 def tuned(buffers: Buffers) -> Iterator[Kernel]:
     module = payload.on_memrefs(buffers.work)
-    fold = upstream.patterns("canonicalization", "tensor.fold_into_pack_and_unpack")
-    lowered = upstream.try_schedule(module, fold + upstream.LOWER)
+    lowered = upstream.try_schedule(module, upstream.FOLD + upstream.LOWER)
     variants = []
     for side in REGISTER_BLOCK_SIDES:
         if lowered:
