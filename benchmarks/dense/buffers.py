@@ -16,7 +16,7 @@ from devtools import cache
 POOL_BYTES = 512 << 20
 HUGE_PAGE = 2 << 20
 NOISE_BYTES = 4_000_037  # A prime, so that no stride finds equal data.
-DIRT = 0xFF
+DIRT = 0x41  # An ordinary number in every type: XLA rewrites the NaNs that it passes over.
 
 
 def _pool() -> NDArray[np.uint8]:

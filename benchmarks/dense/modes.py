@@ -1,10 +1,11 @@
 """The measurements that leave the peers out: two threads against one, and compile time."""
 
 import os
+import re
 import statistics
+import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from benchmarks.dense.contenders import Contender
 from benchmarks.dense.contenders.relayout import Relayout
 from benchmarks.dense.measure import OURS, Result
 from benchmarks.dense.targets import mean
-from devtools import native, toolchain
+from devtools import native, timing, toolchain
 
 THREADED = "openmp"
 
@@ -48,29 +49,24 @@ def thread_summary(results: Sequence[Result]) -> str:
     return report.table(["Size", "Cases", "Speed-up", "Lowest"], rows)
 
 
-def _milliseconds(job: Callable[[], object], runs: int) -> float:
-    """The fastest run, as the others only add the machine's noise."""
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return 1e3 * min(times)
+def _schedule_milliseconds(module: str, ours: Relayout) -> float:
+    """By mlir-opt's own clock, so without the time to start, parse and print."""
+    command = [*toolchain.OPT, *ours.schedule_flags(), "--mlir-timing"]
+    log = subprocess.run(command, input=module, capture_output=True, text=True, check=True).stderr
+    return 1e3 * float(re.findall(r"([\d.]+) \([^(]*\) +InterpreterPass", log)[0])
 
 
 def compile_times(cases: Sequence[Case], ours: Relayout) -> str:
-    """The schedule's time leaves out what mlir-opt takes to start and to load the library."""
-    flags = ours.schedule_flags()
-    start_up = _milliseconds(partial(toolchain.opt, "", flags[0]), runs=7)
     columns = "Schedule, ms", "`llc -O3`, ms", "Object file, KB"
     figures = {}
     for case in cases:
         module = payload.on_memrefs(case.work)
-        schedule = _milliseconds(partial(toolchain.opt, module, *flags), runs=2) - start_up
         llvm_ir = toolchain.translate(ours.lower(module))
+        schedule = _schedule_milliseconds(module, ours)
         with tempfile.TemporaryDirectory() as folder:
             code = Path(folder, "kernel.o")
-            llc = _milliseconds(partial(toolchain.llc, llvm_ir, code, native.HOST), runs=1)
+            compile_code = timing.looped(partial(toolchain.llc, llvm_ir, code, native.HOST))
+            llc = 1e3 * timing.seconds_per_call(compile_code)
             kilobytes = code.stat().st_size / 1024
         figures[case] = schedule, llc, kilobytes
         print(

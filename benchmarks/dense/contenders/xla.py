@@ -38,13 +38,16 @@ class _Call:
         self._compiled = jitted.lower(source, destination).compile()
         self._source = jax.device_put(source)
         self._first_destination = destination
-        self.result: Any = None
+        self._result: Any = None
 
     def __call__(self, count: int) -> None:
-        result = jnp.array(self._first_destination) if self.result is None else self.result
+        result = jnp.array(self._first_destination) if self._result is None else self._result
         for _ in range(count):
             result = self._compiled(self._source, result)
-        self.result = result.block_until_ready()
+        self._result = result.block_until_ready()
+
+    def fetch(self) -> None:
+        np.copyto(self._first_destination, self._result)
 
 
 _idle = _Call(lambda source, _: -source, np.zeros(1), np.zeros(1))
@@ -58,6 +61,13 @@ def kernels(buffers: Buffers) -> Iterator[Kernel]:
         result = ops.evaluate(work.ops, jnp, source[..., : work.shape[-1]])
         return jax.lax.dynamic_update_slice(destination, result, (0,) * result.ndim)
 
-    destination = rows(buffers.destination_memory, work.destination)
-    call = _Call(function, rows(buffers.source_memory, work.source), destination)
-    yield Kernel(Timed(call, _idle), lambda: np.copyto(destination, call.result))
+    operands = (
+        rows(buffers.source_memory, work.source),
+        rows(buffers.destination_memory, work.destination),
+    )
+    variants = [operands]
+    if work.element == work.destination.element == "bf16":  # Which XLA often widens to move it.
+        variants.append((operands[0].view(np.int16), operands[1].view(np.int16)))
+    for source, destination in variants:
+        call = _Call(function, source, destination)
+        yield Kernel(Timed(call, _idle), call.fetch)
