@@ -1,7 +1,9 @@
 #include "Relayout/Bufferize/Bufferize.h"
 
 #include "Deallocation.h"
+#include "Relayout/Lowering/Expansion.h"
 #include "Relayout/Support/Refusal.h"
+#include "Slices.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Bufferize.h"
@@ -124,9 +126,11 @@ LogicalResult ModuleBufferizer::eliminateEmpties() {
   OneShotAnalysisState analysis(module, analysisOptions);
   if (failed(analyzeModuleOp(module, analysis)))
     return failure();
-  for (func::FuncOp function : llvm::make_first_range(functions))
+  for (func::FuncOp function : llvm::make_first_range(functions)) {
     if (failed(eliminateEmptyTensors(rewriter, function, analysis)))
       return failure();
+    disambiguateSlices(rewriter, function);
+  }
   return success();
 }
 
@@ -228,9 +232,11 @@ LogicalResult ModuleBufferizer::run() {
   for (func::FuncOp function : llvm::make_first_range(functions))
     forwardArgumentsAndCleanUp(function, table, visited);
   BufferFlow flow(module, functions, allocations);
-  for (func::FuncOp function : llvm::make_first_range(functions))
+  for (func::FuncOp function : llvm::make_first_range(functions)) {
     if (freeOwnedBuffers(rewriter, function, flow))
       cleanUp(function);
+    replaceUnlowerableExpansions(rewriter, function);
+  }
   return success();
 }
 

@@ -1,4 +1,5 @@
 target_sources(Relayout PRIVATE
   BufferFlow.cpp
   Bufferize.cpp
-  Deallocation.cpp)
+  Deallocation.cpp
+  Slices.cpp)

@@ -1,4 +1,5 @@
 target_sources(Relayout PRIVATE
+  Expansion.cpp
   HloPad.cpp
   Lowering.cpp
   Pack.cpp

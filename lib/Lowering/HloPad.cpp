@@ -38,14 +38,26 @@ bool relayout::isHloPad(Operation *op) {
 }
 
 static DenseElementsAttr getConstant(Value tensor) {
-  DenseElementsAttr constant;
+  ElementsAttr constant;
   Operation *producer = tensor.getDefiningOp();
   if (isHloOp(producer, "constant"))
-    constant = producer->getAttrOfType<DenseElementsAttr>("value");
+    constant = producer->getAttrOfType<ElementsAttr>("value");
   else
     matchPattern(tensor, m_Constant(&constant));
-  return constant && constant.getType() == tensor.getType() ? constant
-                                                            : nullptr;
+  if (!constant || constant.getType() != tensor.getType())
+    return nullptr;
+  auto resource = dyn_cast<DenseResourceElementsAttr>(constant);
+  if (!resource)
+    return dyn_cast<DenseElementsAttr>(constant);
+  Type type = constant.getElementType();
+  bool isComplete =
+      type.isIntOrFloat() &&
+      8 * resource.getData().size() ==
+          type.getIntOrFloatBitWidth() * static_cast<size_t>(constant.size());
+  return isComplete && !type.isInteger(1)
+             ? DenseElementsAttr::getFromRawBuffer(constant.getShapedType(),
+                                                   resource.getData())
+             : nullptr;
 }
 
 //===----------------------------------------------------------------------===//
@@ -167,6 +179,13 @@ static llvm::Expected<HloPad> match(Operation *op) {
 // Rewriting
 //===----------------------------------------------------------------------===//
 
+/// Upstream's folder crashes on a constant that is a resource.
+static Value buildElement(TensorBuilder &b, Value tensor, ValueRange indices) {
+  if (tensor.getDefiningOp<tensor::FromElementsOp>())
+    return b.createOrFold<tensor::ExtractOp>(tensor, indices);
+  return tensor::ExtractOp::create(b, tensor, indices);
+}
+
 static Value buildPadValue(TensorBuilder &b, Value tensor) {
   DenseElementsAttr constant = getConstant(tensor);
   if (constant && constant.getElementType().isSignlessIntOrIndexOrFloat())
@@ -176,7 +195,7 @@ static Value buildPadValue(TensorBuilder &b, Value tensor) {
   if (constant &&
       arith::ConstantOp::isBuildableWith(constant, constant.getType()))
     tensor = arith::ConstantOp::create(b, constant);
-  return b.createOrFold<tensor::ExtractOp>(tensor, ValueRange());
+  return buildElement(b, tensor, {});
 }
 
 static Value buildIndex(TensorBuilder &b, Value amount) {
@@ -200,8 +219,7 @@ static Indices buildAmounts(TensorBuilder &b, const HloPad &pad,
   for (int64_t dim = 0; dim < rank; ++dim) {
     Value position = arith::ConstantIndexOp::create(b, dim);
     amounts.push_back(
-        buildIndex(b, b.createOrFold<tensor::ExtractOp>(
-                          pad.op->getOperand(2 + kind), position)));
+        buildIndex(b, buildElement(b, pad.op->getOperand(2 + kind), position)));
   }
   return amounts;
 }

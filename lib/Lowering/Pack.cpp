@@ -1,7 +1,9 @@
 #include "Relayout/Layout/Tiling.h"
+#include "Relayout/Lowering/Expansion.h"
 #include "Relayout/Lowering/Lowering.h"
 #include "TensorBuilder.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -30,6 +32,25 @@ static RankedTensorType getSplitType(RankedTensorType packed,
 
 static bool mayNeedPadding(linalg::PackOp op, ArrayRef<OpFoldResult> high) {
   return op.getPaddingValue() && !llvm::all_of(high, isZeroInteger);
+}
+
+/// Does the work of an expansion and a transpose, one element at a time.
+static Operation *buildGather(TensorBuilder &b, Value padded, Value dest,
+                              const Tiling &tiling,
+                              ArrayRef<OpFoldResult> splitSizes) {
+  return b.buildFromIndices(dest, [&](ArrayRef<Value> packed) -> Value {
+    SmallVector<Value> split = applyPermutation(packed, tiling.unpackOrder);
+    Indices plain;
+    for (ArrayRef<int64_t> group : tiling.groups) {
+      plain.push_back(split[group[0]]);
+      if (group.size() == 2)
+        plain.back() =
+            b.apply(b.operand(0) * b.operand(1) + b.operand(2),
+                    {plain.back(), splitSizes[group[1]], split[group[1]]});
+    }
+    return tensor::ExtractOp::create(
+        b, padded, getValueOrCreateConstantIndexOp(b, b.getLoc(), plain));
+  });
 }
 
 LoweredPack relayout::lowerPack(RewriterBase &rewriter, linalg::PackOp op,
@@ -67,13 +88,19 @@ LoweredPack relayout::lowerPack(RewriterBase &rewriter, linalg::PackOp op,
   }
   padded = b.castTo(paddedType, padded);
 
-  if (options.padLikeAsInsertSlice &&
+  // There is no transpose of rank 0.
+  if ((options.padLikeAsInsertSlice || rank == 0) &&
       isOneTileInOrder(packedType, op.getInnerDimsPos()) &&
       differsByUnitDims(packedType.getShape(), paddedType.getShape())) {
     rewriter.replaceOp(op, tensor::InsertSliceOp::create(
                                b, padded, op.getDest(),
                                b.repeat(0, packedSizes.size()), packedSizes,
                                b.repeat(1, packedSizes.size())));
+    return lowered;
+  }
+  if (!canLowerExpansion(splitType, tiling.groups)) {
+    rewriter.replaceOp(
+        op, buildGather(b, padded, op.getDest(), tiling, splitSizes));
     return lowered;
   }
   lowered.expand = tensor::ExpandShapeOp::create(b, splitType, padded,
@@ -121,6 +148,11 @@ LoweredUnPack relayout::lowerUnPack(RewriterBase &rewriter, linalg::UnPackOp op,
   }
 
   int64_t rank = op.getDestRank();
+  if (rank == 0) {
+    rewriter.replaceOp(op,
+                       linalg::CopyOp::create(b, op.getSource(), op.getDest()));
+    return lowered;
+  }
   Tiling tiling(rank, op.getInnerDimsPos(), op.getOuterDimsPerm());
   lowered.empty = tensor::EmptyOp::create(
       b, applyPermutation(b.getSizes(op.getSource()), tiling.unpackOrder),

@@ -98,32 +98,23 @@ static Operation *buildVaryingFill(RewriterBase &rewriter, TensorBuilder &b,
   SmallVector<Value> starts = toValues(interior.resultOffsets);
   SmallVector<Value> sizes = toValues(interior.sizes);
   Type type = op.getResultType().getElementType();
-  auto fill = linalg::GenericOp::create(
-      b, dest.getType(), ValueRange(), dest,
-      b.getMultiDimIdentityMap(starts.size()),
-      SmallVector<utils::IteratorType>(starts.size(),
-                                       utils::IteratorType::parallel));
-
-  OpBuilder::InsertionGuard guard(b);
-  b.createBlock(&fill.getRegion(), {}, type, b.getLoc());
-  SmallVector<Value> indices;
-  Value onBorder = arith::ConstantIntOp::create(b, 0, 1);
-  for (auto [dim, start, size] : llvm::enumerate(starts, sizes)) {
-    indices.push_back(linalg::IndexOp::create(b, dim));
-    // Unsigned, so an index before the start is outside too.
-    Value outside = arith::CmpIOp::create(
-        b, arith::CmpIPredicate::uge,
-        b.createOrFold<arith::SubIOp>(indices.back(), start), size);
-    onBorder = b.createOrFold<arith::OrIOp>(outside, onBorder);
-  }
-  auto branch = scf::IfOp::create(b, type, onBorder, /*withElseRegion=*/true);
-  linalg::YieldOp::create(b, branch.getResults());
-  b.setInsertionPointToEnd(branch.thenBlock());
-  scf::YieldOp::create(b, inlineRegion(rewriter, op, branch.thenBlock(),
-                                       branch.thenBlock()->end(), indices));
-  b.setInsertionPointToEnd(branch.elseBlock());
-  scf::YieldOp::create(b, b.buildFiller(type));
-  return fill;
+  return b.buildFromIndices(dest, [&](ArrayRef<Value> indices) {
+    Value onBorder = arith::ConstantIntOp::create(b, 0, 1);
+    for (auto [index, start, size] : llvm::zip_equal(indices, starts, sizes)) {
+      // Unsigned, so an index before the start is outside too.
+      Value outside = arith::CmpIOp::create(
+          b, arith::CmpIPredicate::uge,
+          b.createOrFold<arith::SubIOp>(index, start), size);
+      onBorder = b.createOrFold<arith::OrIOp>(outside, onBorder);
+    }
+    auto branch = scf::IfOp::create(b, type, onBorder, /*withElseRegion=*/true);
+    b.setInsertionPointToEnd(branch.thenBlock());
+    scf::YieldOp::create(b, inlineRegion(rewriter, op, branch.thenBlock(),
+                                         branch.thenBlock()->end(), indices));
+    b.setInsertionPointToEnd(branch.elseBlock());
+    scf::YieldOp::create(b, b.buildFiller(type));
+    return branch.getResult(0);
+  });
 }
 
 LoweredPad relayout::lowerPad(RewriterBase &rewriter, tensor::PadOp op,

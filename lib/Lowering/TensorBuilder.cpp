@@ -4,7 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 
 using namespace mlir;
@@ -79,6 +79,26 @@ Value TensorBuilder::buildFiller(Type type) {
   if (getElementTypeOrSelf(type).isSignlessIntOrIndexOrFloat())
     return arith::ConstantOp::create(*this, getZeroAttr(type));
   return ub::PoisonOp::create(*this, type);
+}
+
+Operation *
+TensorBuilder::buildFromIndices(Value dest,
+                                function_ref<Value(ArrayRef<Value>)> element) {
+  auto type = cast<RankedTensorType>(dest.getType());
+  auto op = linalg::GenericOp::create(
+      *this, type, ValueRange(), dest, getMultiDimIdentityMap(type.getRank()),
+      SmallVector<utils::IteratorType>(type.getRank(),
+                                       utils::IteratorType::parallel));
+  InsertionGuard guard(*this);
+  Block *body =
+      createBlock(&op.getRegion(), {}, type.getElementType(), getLoc());
+  SmallVector<Value> indices;
+  for (int64_t dim = 0; dim < type.getRank(); ++dim)
+    indices.push_back(linalg::IndexOp::create(*this, dim));
+  Value value = element(indices);
+  setInsertionPointToEnd(body);
+  linalg::YieldOp::create(*this, value);
+  return op;
 }
 
 tensor::PadOp TensorBuilder::buildPad(RankedTensorType wanted, Value source,

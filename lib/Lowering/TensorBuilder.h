@@ -35,6 +35,9 @@ public:
   Value castTo(Type type, Value tensor);
   /// A value for elements that nobody reads: zero, if `type` has one.
   Value buildFiller(Type type);
+  /// A `linalg.generic` that overwrites `dest`. `element` builds its body.
+  Operation *buildFromIndices(Value dest,
+                              function_ref<Value(ArrayRef<Value>)> element);
   /// A `tensor.pad`, never folded, as static as `wanted` and the amounts allow.
   tensor::PadOp buildPad(RankedTensorType wanted, Value source,
                          ArrayRef<OpFoldResult> low,

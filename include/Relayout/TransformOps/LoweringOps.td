@@ -19,6 +19,9 @@ def LowerPackOp : Relayout_LoweringOp<"lower_pack"> {
 
     If one tile holds the whole source in its order, the pad is inserted
     straight into the destination, unless `lowerPadLikeWithInsertSlice = false`.
+    Where both a tile's size and the number of tiles are dynamic, one
+    `linalg.generic` stands for the expansion and the transpose: upstream cannot
+    lower such a `tensor.expand_shape`.
 
     ```mlir
     %pad, %expand, %transpose = transform.relayout.lower_pack %packs

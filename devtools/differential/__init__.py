@@ -1,0 +1,1 @@
+"""Differential testing of the dense sequences against NumPy. See docs/testing.md."""

@@ -1,0 +1,106 @@
+"""The ways from a payload to the LLVM dialect, and what each promises beyond right values."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from devtools import toolchain
+from devtools.differential import execution
+from devtools.differential.payload import Payload, module
+
+STOCK_PIPELINE = (
+    "--eliminate-empty-tensors",
+    "--one-shot-bufferize=bufferize-function-boundaries "
+    "function-boundary-type-conversion=identity-layout-map",
+    "--canonicalize",
+    "--cse",
+    "--canonicalize",
+    "--convert-bufferization-to-memref",
+    "--convert-linalg-to-loops",
+    "--scf-forall-to-for",
+    "--convert-vector-to-scf=full-unroll=true",
+    "--expand-strided-metadata",
+    "--lower-affine",
+    "--convert-scf-to-cf",
+    "--convert-vector-to-llvm",
+    "--convert-math-to-llvm",
+    "--convert-complex-to-standard",
+    "--arith-expand",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+)
+"""Upstream passes that must be able to finish whatever the dense sequences emit."""
+
+STARTS = {"lower": "relayout_lower", "ops": "lower_op_by_op", "cpu": "relayout_cpu"}
+FINISHES = {"stock": None, "llvm": "relayout_to_llvm", "openmp": "relayout_to_llvm_openmp"}
+CACHES = {"tiny": (512, 2048, 4096), "small": (4096, 16384, 65536), "real": (2**15, 2**19, 2**25)}
+"""With the small ones, blocking, streaming stores and threads start at small tensors."""
+MACHINES = {"host": execution.HOST, "aarch64": execution.AARCH64}
+
+
+@dataclass(frozen=True)
+class Route:
+    start: str
+    finish: str
+    vector_bits: int = 256
+    caches: str = "real"
+    machine: str = "host"
+    level: int = 0
+    """Of `llc`'s optimization."""
+
+    def __str__(self) -> str:
+        return ",".join(map(str, vars(self).values()))
+
+    @staticmethod
+    def parse(text: str) -> "Route":
+        """Reads what `str` gives; fields at the end may be left out."""
+        fields = [int(field) if field.isdigit() else field for field in text.split(",")]
+        route = Route(*fields)  # type: ignore[arg-type]
+        known = zip(
+            (route.start, route.finish, route.caches, route.machine),
+            (STARTS, FINISHES, CACHES, MACHINES),
+            strict=True,
+        )
+        if any(name not in names for name, names in known):
+            raise ValueError(text)
+        return route
+
+    @property
+    def bufferizes_with_stock(self) -> bool:
+        return self.start == "lower" and self.finish == "stock"
+
+    def module(self, payloads: list[Payload]) -> str:
+        sizes = enumerate(CACHES[self.caches], 1)
+        entries = "".join(f', "L{level}_cache_size_in_bytes" = {size}' for level, size in sizes)
+        target = f'dlti.map = #dlti.map<"max_vector_op_width" = {self.vector_bits}{entries}>'
+        return module(payloads, target if self.start == "cpu" else "")
+
+    def compile(self, text: str) -> str:
+        paths = f"{toolchain.PRELOAD},{Path(__file__).with_name('schedule.mlir')}"
+        sequences = filter(None, [STARTS[self.start], FINISHES[self.finish]])
+        flags = [f"--transform-interpreter=entry-point={name}" for name in sequences]
+        stock = STOCK_PIPELINE if self.finish == "stock" else ()
+        options = ["--allow-unregistered-dialect", "--mlir-disable-threading"]
+        return toolchain.opt(
+            text, *options, "--mlir-print-op-on-diagnostic=0", paths, *flags, *stock
+        )
+
+    def find_faults(self, payloads: list[Payload]) -> list[str]:
+        """What is wrong with each payload, or nothing. Halves a batch that does not compile."""
+        try:
+            code = self.compile(self.module(payloads))
+            outcomes = execution.execute(code, payloads, MACHINES[self.machine], self.level)
+        except toolchain.ToolError as error:
+            if len(payloads) == 1:
+                return [str(error)]
+            half = len(payloads) // 2
+            return self.find_faults(payloads[:half]) + self.find_faults(payloads[half:])
+        return list(map(self._find_fault, payloads, outcomes))
+
+    def _find_fault(self, payload: Payload, outcome: execution.Outcome) -> str:
+        if outcome.leaks and not self.bufferizes_with_stock:
+            return f"leaked {outcome.leaks} buffers"
+        if self.start == "cpu" and payload.is_single_pass and outcome.temporaries:
+            return f"allocated {outcome.temporaries} temporaries for a single op"
+        if self.start == "cpu" and payload.is_single_pass and outcome.runtime_copies:
+            return "called memrefCopy for a single op"
+        return outcome.fault
