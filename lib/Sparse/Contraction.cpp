@@ -9,9 +9,8 @@
 // is then added to the output.
 //
 // Where sites have all their channels, a tile spans several sites, which share
-// each filter load. Otherwise it spans one site and, if registers are left, a
-// row of taps, which share each entry and the end of the loop over them: that
-// branch depends on the data.
+// each filter load. Otherwise it spans one site and as many taps as there are
+// registers for, which share each entry and the fixed cost of a pass.
 
 #include "Kernels.h"
 #include "Sites.h"
@@ -20,6 +19,7 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <deque>
 
@@ -32,11 +32,13 @@ using namespace mlir::relayout::sparse;
 /// Sites that share a filter load. Each needs an address register.
 static constexpr int64_t kSitesPerTile = 6;
 /// Sites in a chunk: enough to pay for streaming the filter through the cache.
-static constexpr int64_t kSitesPerChunk = 32 * kSitesPerTile;
+static constexpr int64_t kSitesPerChunk = 64 * kSitesPerTile;
 /// Independent sums that keep two multiply-add units of four stages busy.
 static constexpr int64_t kSumsInFlight = 8;
-/// The longest row of taps in a tile.
-static constexpr int64_t kMaxTapsPerTile = 5;
+/// What a dynamic number of channels or lanes is tuned for.
+static constexpr int64_t kTypicalChannels = 64;
+/// Packing a large filter pays once each of its rows is used this often.
+static constexpr int64_t kUsesToPack = 64;
 static constexpr int64_t kCacheLineBytes = 64;
 
 namespace {
@@ -58,8 +60,11 @@ struct Contraction {
 /// The shape of the accumulators.
 struct Tile {
   int64_t numSites, numVectors;
-  std::optional<unsigned> tapLoop;
-  int64_t numTaps;
+  /// The tap loops that the tile unrolls, and their values at each of its taps.
+  SmallVector<unsigned> tapLoops = {};
+  SmallVector<SmallVector<int64_t>> taps = {{}};
+
+  int64_t getNumTaps() const { return static_cast<int64_t>(taps.size()); }
 };
 
 /// One vector of a block of lanes.
@@ -179,8 +184,8 @@ public:
 
 private:
   Tile chooseTile(bool hasDenseSites);
-  bool shouldPackFilter();
-  void packFilter(std::optional<Scratch> &storage);
+  Value shouldPackFilter();
+  void withPackedFilter(function_ref<void()> body);
   void addToResult(const LaneOperand &sums, Variable &result);
 
   void forEachBlock(int64_t numVectors,
@@ -188,10 +193,13 @@ private:
   void accumulate(const Sites &sites, const Tile &tile);
   void accumulateChunk(const Sites &sites, const Tile &tile, Value begin,
                        Value end, const Values &point, Value list);
+  void addTile(const Tile &tile, const Values &point, ValueRange site,
+               Value isMember, ArrayRef<Piece> pieces,
+               function_ref<Value(int64_t tap, size_t piece)> getSum);
   void emitTile(const Sites &sites, const Tile &tile, const Values &point,
                 ValueRange members, ValueRange areMembers,
                 ArrayRef<Piece> pieces);
-  Value solveSite(const Sites &sites, Value site, Values &point,
+  Value solveSite(ValueRange site, Values &point,
                   function_ref<bool(const Subscript &)> isChecked);
 
   Value widen(Value value, ArrayRef<Operation *> casts);
@@ -299,33 +307,64 @@ void ContractionEmitter::forEachBlock(
 Tile ContractionEmitter::chooseTile(bool hasDenseSites) {
   // Three quarters of the vector registers; the rest hold the factors.
   int64_t numSums = target.vectorBits >= 512 ? 24 : 12;
+  Tile best{1, kSumsInFlight};
   if (contraction.filterVariesBySite)
-    return {1, kSumsInFlight, std::nullopt, 1};
+    return best;
   if (hasDenseSites)
-    return {kSitesPerTile, numSums / kSitesPerTile, std::nullopt, 1};
+    return {kSitesPerTile, numSums / kSitesPerTile};
 
-  Tile single{1, kSumsInFlight, std::nullopt, 1};
-  auto windows = llvm::reverse(consumer.subscripts);
-  auto window = llvm::find_if(windows, [](const Subscript &subscript) {
-    return !subscript.taps.empty();
-  });
-  // Under a stride, most taps of a row would miss.
-  if (window == windows.end() || window->stride != 1)
-    return single;
-  unsigned tapLoop = window->taps.back().loop;
-  int64_t numTaps = getConstantIntValue(space.getExtent(tapLoop)).value_or(0);
-  if (numTaps < 2 || numTaps > kMaxTapsPerTile)
-    return single;
-  return {1, numSums / numTaps, tapLoop, numTaps};
+  // Each pass over a site has a fixed cost, so take in as many window
+  // dimensions as make for the fewest passes, while the filter stays in L1.
+  auto getExtent = [&](unsigned loop, int64_t otherwise) {
+    return getConstantIntValue(space.getExtent(loop)).value_or(otherwise);
+  };
+  int64_t rowVectors = llvm::divideCeilSigned(
+      getExtent(contraction.laneLoop, kTypicalChannels), vectorLanes);
+  int64_t columnBytes = getExtent(contraction.channelLoop, kTypicalChannels) *
+                        target.vectorBits / 8;
+  auto countBlocks = [&](const Tile &tile) {
+    return llvm::divideCeilSigned(rowVectors, tile.numVectors);
+  };
+  Tile tile = best;
+  for (const Subscript &window : llvm::reverse(consumer.subscripts)) {
+    // Under a stride, most taps of a tile would miss.
+    if (window.taps.size() != 1 || window.stride != 1 ||
+        llvm::is_contained(tile.tapLoops, window.taps[0].loop))
+      continue;
+    int64_t extent = getExtent(window.taps[0].loop, 0);
+    if (extent < 1 || extent > numSums / tile.getNumTaps())
+      break;
+    tile.tapLoops.push_back(window.taps[0].loop);
+    for (SmallVector<int64_t> &tap : std::exchange(tile.taps, {})) {
+      for (int64_t at : llvm::seq(extent))
+        tile.taps.emplace_back(tap).push_back(at);
+    }
+    tile.numVectors =
+        std::clamp<int64_t>(rowVectors, 1, numSums / tile.getNumTaps());
+    if (countBlocks(tile) * best.getNumTaps() <
+            countBlocks(best) * tile.getNumTaps() &&
+        tile.getNumTaps() * tile.numVectors * columnBytes <= target.l1Bytes)
+      best = tile;
+  }
+  return best;
 }
 
 /// Packing costs a pass over the filter. It is needed to make lanes adjacent,
 /// and pays where each multiply-add loads its own piece of a window's filter.
-bool ContractionEmitter::shouldPackFilter() {
+Value ContractionEmitter::shouldPackFilter() {
+  if (filter.loops.back() != contraction.laneLoop)
+    return e.always();
   auto isTap = [&](unsigned loop) { return consumer.isTap(loop); };
-  return filter.loops.back() != contraction.laneLoop ||
-         (!hasDenseSites(view, Entries::Stored, contraction.channelDim) &&
-          llvm::any_of(filter.loops, isTap));
+  if (hasDenseSites(view, Entries::Stored, contraction.channelDim) ||
+      llvm::none_of(filter.loops, isTap))
+    return e.never();
+  auto type = cast<ShapedType>(filter.shaped.getType());
+  if (type.hasStaticShape() &&
+      type.getNumElements() * type.getElementTypeBitWidth() / 8 <=
+          2 * target.l1Bytes)
+    return e.always();
+  return e.below(e.mul(space.getExtent(contraction.channelLoop), kUsesToPack),
+                 e.size(view.getValues(), 0));
 }
 
 static void moveToEnd(SmallVector<unsigned> &loops, unsigned loop) {
@@ -333,9 +372,9 @@ static void moveToEnd(SmallVector<unsigned> &loops, unsigned loop) {
     std::rotate(at, std::next(at), loops.end());
 }
 
-/// Copies the filter, widened, into aligned rows of lanes. A row is an odd
-/// number of cache lines long, so that a block of every row falls in all sets.
-void ContractionEmitter::packFilter(std::optional<Scratch> &storage) {
+/// Has `body` read a copy of the filter, widened, in aligned rows of lanes. A
+/// row is an odd number of cache lines long, so that rows spread over all sets.
+void ContractionEmitter::withPackedFilter(function_ref<void()> body) {
   SmallVector<unsigned> loops = filter.loops;
   moveToEnd(loops, contraction.channelLoop);
   moveToEnd(loops, contraction.laneLoop);
@@ -343,7 +382,8 @@ void ContractionEmitter::packFilter(std::optional<Scratch> &storage) {
   Values sizes = space.getExtents(loops);
   Value numLines = e.div(e.add(sizes.back(), lineLanes - 1), lineLanes);
   sizes.back() = e.mul(e.either(numLines, e.index(1)), lineLanes);
-  Value packed = storage.emplace(e, sizes, sumType).get();
+  Scratch storage(e, sizes, sumType);
+  Value packed = storage.get();
 
   if (filter.loops.back() == contraction.laneLoop) {
     space.nest(ArrayRef(loops).drop_back(), space.makePoint(), [&](Values at) {
@@ -364,20 +404,21 @@ void ContractionEmitter::packFilter(std::optional<Scratch> &storage) {
       e.write(widen(one, filterCasts), packed, IterationSpace::pick(at, loops));
     });
   }
-  filter = {packed, loops};
-  filterCasts = {};
+  llvm::SaveAndRestore readsCopy(filter, {packed, loops});
+  llvm::SaveAndRestore isWide(filterCasts, {});
+  body();
 }
 
 /// Solves for the output that `site` reaches, and returns whether it does so in
 /// the dimensions that are checked.
 Value ContractionEmitter::solveSite(
-    const Sites &sites, Value site, Values &point,
+    ValueRange site, Values &point,
     function_ref<bool(const Subscript &)> isChecked) {
   Value reaches = e.always();
   for (auto [dim, subscript] : llvm::enumerate(consumer.subscripts)) {
     if (dim == contraction.channelDim)
       continue;
-    Value isInside = space.solve(dim, sites.getCoordinate(e, site, dim), point);
+    Value isInside = space.solve(dim, site[dim], point);
     if (isChecked(subscript))
       reaches = e.both(reaches, isInside);
   }
@@ -386,8 +427,15 @@ Value ContractionEmitter::solveSite(
 
 static bool variesInTile(const Subscript &subscript, const Tile &tile) {
   return llvm::any_of(subscript.taps, [&](Subscript::Tap tap) {
-    return tap.loop == tile.tapLoop;
+    return llvm::is_contained(tile.tapLoops, tap.loop);
   });
+}
+
+static Values moveToTap(Emitter &e, Values point, const Tile &tile,
+                        int64_t tap) {
+  for (auto [loop, at] : llvm::zip_equal(tile.tapLoops, tile.taps[tap]))
+    point[loop] = e.index(at);
+  return point;
 }
 
 /// `members` are the tile's sites. Those not in `areMembers` only fill it up.
@@ -395,17 +443,11 @@ void ContractionEmitter::emitTile(const Sites &sites, const Tile &tile,
                                   const Values &point, ValueRange members,
                                   ValueRange areMembers,
                                   ArrayRef<Piece> pieces) {
-  auto atTap = [&](int64_t tap) {
-    Values at = point;
-    if (tile.tapLoop)
-      at[*tile.tapLoop] = e.index(tap);
-    return at;
-  };
   std::deque<Variable> sums;
   auto getSum = [&](size_t site, size_t tap, size_t piece) -> Variable & {
-    return sums[(site * tile.numTaps + tap) * pieces.size() + piece];
+    return sums[(site * tile.getNumTaps() + tap) * pieces.size() + piece];
   };
-  for (int64_t i = 0; i < tile.numSites * tile.numTaps; ++i)
+  for (int64_t i = 0; i < tile.numSites * tile.getNumTaps(); ++i)
     for (Piece piece : pieces)
       sums.emplace_back(e, e.zero(VectorType::get(piece.width, sumType)));
 
@@ -413,11 +455,12 @@ void ContractionEmitter::emitTile(const Sites &sites, const Tile &tile,
     Values entries = llvm::map_to_vector(positions, [&](Value position) {
       return widen(e.read(sites.values, position), contraction.entry.casts);
     });
-    for (int64_t tap : llvm::seq(tile.numTaps)) {
-      Values at = atTap(tap);
+    for (int64_t tap : llvm::seq(tile.getNumTaps())) {
+      Values at = moveToTap(e, point, tile, tap);
       at[contraction.channelLoop] = e.add(channel, sites.channelShift);
       if (contraction.filterVariesBySite)
-        solveSite(sites, members[0], at, [](auto &) { return false; });
+        solveSite(sites.getRow(e, members[0]), at,
+                  [](auto &) { return false; });
       Values weights = llvm::map_to_vector(pieces, [&](Piece piece) {
         return widen(read(filter.shaped, filter.loops, at, piece), filterCasts);
       });
@@ -433,7 +476,7 @@ void ContractionEmitter::emitTile(const Sites &sites, const Tile &tile,
   Values begins = llvm::map_to_vector(
       members, [&](Value site) { return sites.getBegin(e, site); });
   if (sites.channels) {
-    e.loop(begins[0], sites.getEnd(e, members[0]), [&](Value position) {
+    e.shortLoop(begins[0], sites.getEnd(e, members[0]), [&](Value position) {
       step(e.readIndex(sites.channels, position), position);
     });
   } else {
@@ -444,41 +487,70 @@ void ContractionEmitter::emitTile(const Sites &sites, const Tile &tile,
     });
   }
 
-  for (int64_t site : llvm::seq(tile.numSites)) {
-    for (int64_t tap : llvm::seq(tile.numTaps)) {
-      Values at = atTap(tap);
-      Value reaches = solveSite(sites, members[site], at, [&](auto &subscript) {
-        return variesInTile(subscript, tile);
-      });
-      e.when(e.both(areMembers[site], reaches), [&] {
+  for (int64_t site : llvm::seq(tile.numSites))
+    addTile(tile, point, sites.getRow(e, members[site]), areMembers[site],
+            pieces, [&](int64_t tap, size_t piece) {
+              return getSum(site, tap, piece).get();
+            });
+}
+
+/// Adds the sums of one site of a tile to the outputs that it reaches.
+void ContractionEmitter::addTile(
+    const Tile &tile, const Values &point, ValueRange site, Value isMember,
+    ArrayRef<Piece> pieces,
+    function_ref<Value(int64_t tap, size_t piece)> getSum) {
+  SmallVector<Values> points;
+  Values reaches;
+  Value reachesAll = isMember;
+  for (int64_t tap : llvm::seq(tile.getNumTaps())) {
+    points.push_back(moveToTap(e, point, tile, tap));
+    reaches.push_back(solveSite(site, points.back(), [&](auto &subscript) {
+      return variesInTile(subscript, tile);
+    }));
+    reachesAll = e.both(reachesAll, reaches.back());
+  }
+  auto addTaps = [&](bool isChecked) {
+    for (int64_t tap : llvm::seq(tile.getNumTaps())) {
+      e.when(isChecked ? reaches[tap] : e.always(), [&] {
+        Values at = points[tap];
         for (auto [number, piece] : llvm::enumerate(pieces)) {
           Value old = read(output.get(), outputLoops, at, piece);
           at[contraction.laneLoop] = piece.lane;
-          output.write(addSums(e, old, getSum(site, tap, number).get()),
+          output.write(addSums(e, old, getSum(tap, number)),
                        IterationSpace::pick(at, outputLoops), piece.clip);
         }
       });
     }
-  }
+  };
+  e.when(reachesAll, [&] { addTaps(/*isChecked=*/false); });
+  if (tile.getNumTaps() > 1)
+    e.when(e.negate(reachesAll), [&] { addTaps(/*isChecked=*/true); });
 }
 
 /// Adds what the sites from `begin` to `end` give at the taps of `point`.
 void ContractionEmitter::accumulateChunk(const Sites &sites, const Tile &tile,
                                          Value begin, Value end,
                                          const Values &point, Value list) {
-  // Listing the sites that reach the output keeps every tile full.
-  Variable count(e, e.index(0));
-  e.loop(begin, end, [&](Value site) {
-    Values at = point;
-    if (tile.tapLoop)
-      at[*tile.tapLoop] = e.index(0);
-    Value reaches = solveSite(sites, site, at, [&](auto &subscript) {
+  auto reaches = [&](Value site) {
+    Values at = moveToTap(e, point, tile, 0);
+    return solveSite(sites.getRow(e, site), at, [&](auto &subscript) {
       return !variesInTile(subscript, tile);
     });
-    e.write(site, list, count.get());
-    count.set(e.add(count.get(), e.select(reaches, e.index(1), e.index(0))));
-  });
+  };
+  if (!list)
+    return forEachBlock(tile.numVectors, [&](ArrayRef<Piece> pieces) {
+      e.loop(begin, end, [&](Value site) {
+        e.when(reaches(site),
+               [&] { emitTile(sites, tile, point, site, e.always(), pieces); });
+      });
+    });
 
+  Variable count(e, e.index(0));
+  e.loop(begin, end, [&](Value site) {
+    Value isKept = reaches(site);
+    e.write(site, list, count.get());
+    count.incrementIf(isKept);
+  });
   forEachBlock(tile.numVectors, [&](ArrayRef<Piece> pieces) {
     e.loop(e.index(0), count.get(), tile.numSites, [&](Value first) {
       Values members, areMembers;
@@ -494,13 +566,21 @@ void ContractionEmitter::accumulateChunk(const Sites &sites, const Tile &tile,
 
 void ContractionEmitter::accumulate(const Sites &sites, const Tile &tile) {
   SmallVector<unsigned> outerLoops = contraction.outerLoops;
-  llvm::erase(outerLoops, tile.tapLoop);
+  for (unsigned loop : tile.tapLoops)
+    llvm::erase(outerLoops, loop);
+  // A list of the sites that reach the output keeps tiles of several sites
+  // full, and under a stride it spares a branch that cannot be predicted.
   Value chunkSize = e.index(kSitesPerChunk);
-  Scratch list(e, chunkSize, e.getIndexType());
+  std::optional<Scratch> list;
+  auto isStrided = [](const Subscript &window) { return window.stride > 1; };
+  if (tile.numSites > 1 || llvm::any_of(consumer.subscripts, isStrided))
+    list.emplace(e, chunkSize, e.getIndexType());
+
   e.loop(e.index(0), sites.count, kSitesPerChunk, [&](Value begin) {
     Value end = e.min(e.add(begin, chunkSize), sites.count);
     space.nest(outerLoops, space.makePoint(), [&](const Values &point) {
-      accumulateChunk(sites, tile, begin, end, point, list.get());
+      accumulateChunk(sites, tile, begin, end, point,
+                      list ? list->get() : Value());
     });
   });
 }
@@ -522,23 +602,25 @@ void ContractionEmitter::addToResult(const LaneOperand &sums,
 }
 
 Value ContractionEmitter::emit() {
-  std::optional<Scratch> packedFilter, sums;
-  if (shouldPackFilter())
-    packFilter(packedFilter);
-
+  std::optional<Scratch> sums;
   Value init = output.get();
   if (outputLoops.back() != contraction.laneLoop ||
       getElementTypeOrSelf(init) != sumType) {
     moveToEnd(outputLoops, contraction.laneLoop);
     sums.emplace(e, space.getExtents(outputLoops), sumType);
-    output.set(e.fill(sums->get(), e.zero(sumType)));
+    output.set(e.clear(sums->get()));
   }
 
-  view.forEachKind([&](Entries kind) {
-    Tile tile = chooseTile(hasDenseSites(view, kind, contraction.channelDim));
-    withSites(e, view, kind, contraction.channelDim,
-              [&](const Sites &sites) { accumulate(sites, tile); });
-  });
+  auto accumulateAll = [&] {
+    view.forEachKind([&](Entries kind) {
+      Tile tile = chooseTile(hasDenseSites(view, kind, contraction.channelDim));
+      withSites(e, view, kind, contraction.channelDim,
+                [&](const Sites &sites) { accumulate(sites, tile); });
+    });
+  };
+  Value packs = shouldPackFilter();
+  e.when(packs, [&] { withPackedFilter(accumulateAll); });
+  e.when(e.negate(packs), accumulateAll);
 
   if (sums) {
     output.set(init);

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -65,7 +66,9 @@ Value Emitter::size(Value shaped, unsigned dim) {
   auto type = cast<ShapedType>(shaped.getType());
   if (!type.isDynamicDim(dim))
     return index(type.getDimSize(dim));
-  return tensor::DimOp::create(*this, shaped, index(dim));
+  if (isa<TensorType>(type))
+    return tensor::DimOp::create(*this, shaped, index(dim));
+  return memref::DimOp::create(*this, shaped, index(dim));
 }
 
 /// Builds `Op`, or what it folds to.
@@ -169,9 +172,9 @@ Value Emitter::allocateTensor(RankedTensorType type, ValueRange sizes) {
   return bufferization::AllocTensorOp::create(*this, type, dynamicSizes);
 }
 
-Value Emitter::fill(Value shaped, Value value) {
-  auto op = linalg::FillOp::create(*this, value, shaped);
-  return op->getNumResults() ? op.getResult(0) : shaped;
+Value Emitter::clear(Value buffer) {
+  linalg::FillOp::create(*this, zero(getElementTypeOrSelf(buffer)), buffer);
+  return buffer;
 }
 
 void Emitter::check(Value condition, const Twine &message) {
@@ -240,6 +243,19 @@ void Emitter::loop(Value begin, Value end, int64_t step,
     variables[i]->set(result);
 }
 
+void Emitter::shortLoop(Value begin, Value end,
+                        function_ref<void(Value)> body) {
+  loop(begin, end, body);
+  auto op = dyn_cast<scf::ForOp>(*std::prev(getInsertionPoint()));
+  if (!op)
+    return;
+  auto unroll = LLVM::LoopUnrollAttr::get(
+      context, /*disable=*/getBoolAttr(true), {}, {}, {}, {}, {}, {});
+  op->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
+                                     context, {}, {}, {}, unroll, {}, {}, {},
+                                     {}, {}, {}, {}, {}, {}, {}, {}));
+}
+
 void Emitter::nest(ValueRange ends, function_ref<void(ValueRange)> body) {
   if (ends.empty())
     return body({});
@@ -289,7 +305,7 @@ Scratch::~Scratch() { memref::DeallocOp::create(emitter, buffer); }
 Buckets::Buckets(Emitter &emitter, Value numKeys)
     : emitter(emitter), numKeys(numKeys),
       counters(emitter, numKeys, emitter.getIndexType()) {
-  emitter.fill(counters.get(), emitter.index(0));
+  emitter.clear(counters.get());
 }
 
 Value Buckets::accumulate() {

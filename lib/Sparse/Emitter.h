@@ -41,7 +41,9 @@ public:
   Value both(Value a, Value b);
   Value either(Value a, Value b);
   Value select(Value condition, Value a, Value b);
+  Value negate(Value condition) { return equal(condition, never()); }
   Value always() { return constant(getBoolAttr(true)); }
+  Value never() { return constant(getBoolAttr(false)); }
 
   /// Reads one element of a tensor or memref, or a vector along its last
   /// dimension. With `clip`, the vector may run past the end.
@@ -59,7 +61,8 @@ public:
   /// A new tensor. Unlike `tensor.empty`, two of them are never merged by CSE,
   /// so each can be freed.
   Value allocateTensor(RankedTensorType type, ValueRange sizes);
-  Value fill(Value shaped, Value value);
+  /// Fills `buffer` with zeros, and returns it.
+  Value clear(Value buffer);
   void check(Value condition, const Twine &message);
 
   void loop(Value begin, Value end, int64_t step,
@@ -70,6 +73,9 @@ public:
   void loop(Value end, function_ref<void(Value)> body) {
     loop(index(0), end, body);
   }
+  /// A loop over a few steps whose number depends on the data. LLVM is told not
+  /// to unroll it, which would only add branches that are hard to predict.
+  void shortLoop(Value begin, Value end, function_ref<void(Value)> body);
   void nest(ValueRange ends, function_ref<void(ValueRange)> body);
   void when(Value condition, function_ref<void()> body);
 
@@ -105,6 +111,11 @@ public:
   void set(Value next) { value = next; }
   /// Adds one to an index, and returns what it was.
   Value increment() { return std::exchange(value, emitter.add(value, 1)); }
+  /// Adds one to an index if `condition` holds, without a branch.
+  void incrementIf(Value condition) {
+    value = emitter.add(
+        value, emitter.select(condition, emitter.index(1), emitter.index(0)));
+  }
   void write(Value element, ValueRange at, bool clip = false) {
     value = emitter.write(element, value, at, clip);
   }

@@ -256,7 +256,7 @@ void Scatter::scatterExtremum() {
   bool fitsByte = llvm::isUInt<8>(getConstantIntValue(places).value_or(-1));
   Type counter = e.getIntegerType(fitsByte ? 8 : 64);
   Scratch counts(e, space.getExtents(consumer.outputLoops), counter);
-  hits = e.fill(counts.get(), e.zero(counter));
+  hits = e.clear(counts.get());
 
   scatterEntries();
   space.nest(consumer.outputLoops, space.makePoint(), [&](const Values &point) {
@@ -288,8 +288,11 @@ Value sparse::emitScatter(Emitter &e, const Consumer &consumer,
 
 Value sparse::emitDense(Emitter &e, PaddedView &view, RankedTensorType type) {
   Type element = type.getElementType();
-  Value empty = e.allocateTensor(type, view.getSizes());
-  Variable dense(e, e.fill(empty, e.zero(element)));
+  Variable dense(e, e.allocateTensor(type, view.getSizes()));
+  // The sparsifier turns a `linalg.fill` of zeros into a constant, which cannot
+  // be freed.
+  e.nest(view.getSizes(),
+         [&](ValueRange at) { dense.write(e.zero(element), at); });
   view.forEachEntry([&](ValueRange at, Value value) {
     dense.write(convertScalarToDtype(e, e.getLoc(), value, element,
                                      /*isUnsignedCast=*/false),

@@ -7,17 +7,11 @@ using namespace mlir;
 using namespace mlir::relayout;
 using namespace mlir::relayout::sparse;
 
-Value Sites::getCoordinate(Emitter &e, Value site, unsigned dim) const {
-  return e.read(table, {site, e.index(dim)});
-}
-
-Value Sites::getBegin(Emitter &e, Value site) const {
-  return getCoordinate(e, site, channelDim);
-}
-
-Value Sites::getEnd(Emitter &e, Value site) const {
+Values Sites::getRow(Emitter &e, Value site) const {
   int64_t numColumns = cast<ShapedType>(table.getType()).getDimSize(1);
-  return e.read(table, {site, e.index(numColumns - 1)});
+  return llvm::map_to_vector(llvm::seq(numColumns), [&](int64_t column) {
+    return e.read(table, {site, e.index(column)});
+  });
 }
 
 /// Writes the row after the last site, and keeps it if the run has entries.
@@ -28,8 +22,7 @@ static void append(Emitter &e, const Sites &sites, Variable &count, Values row,
   row.push_back(end);
   for (auto [column, value] : llvm::enumerate(row))
     e.write(value, sites.table, {count.get(), e.index(column)});
-  Value isKept = e.select(e.differs(begin, end), e.index(1), e.index(0));
-  count.set(e.add(count.get(), isKept));
+  count.incrementIf(e.differs(begin, end));
 }
 
 /// The sizes of a table that `append` can put `capacity` sites in.
@@ -61,8 +54,8 @@ static Value rejoin(Emitter &e, const Sites &sites, Variable &count,
     Value continues = e.equal(sites.getEnd(e, last), fibre.begin);
     for (auto [dim, coordinate] : llvm::enumerate(fibre.origin))
       if (dim != sites.channelDim)
-        continues = e.both(
-            continues, e.equal(sites.getCoordinate(e, last, dim), coordinate));
+        continues =
+            e.both(continues, e.equal(sites.getRow(e, last)[dim], coordinate));
     begin.set(e.select(continues, sites.getBegin(e, last), begin.get()));
     count.set(e.select(continues, last, count.get()));
   });
@@ -73,8 +66,7 @@ static void withSitesInPlace(Emitter &e, PaddedView &view, Sites sites,
                              function_ref<void(const Sites &)> body) {
   Variable count(e, e.index(0));
   view.forEachFibre(Entries::Stored, [&](const Fibre &fibre) {
-    Value isKept = e.differs(fibre.begin, fibre.end);
-    count.set(e.add(count.get(), e.select(isKept, e.index(1), e.index(0))));
+    count.incrementIf(e.differs(fibre.begin, fibre.end));
   });
   Scratch table(e, getTableSizes(e, view, count.get()), e.getIndexType());
   sites.table = table.get();

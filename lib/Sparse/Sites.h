@@ -23,9 +23,11 @@ struct Sites {
   /// What is added to a channel from `channels`, or to a place within the run.
   Value channelShift;
 
-  Value getCoordinate(Emitter &e, Value site, unsigned dim) const;
-  Value getBegin(Emitter &e, Value site) const;
-  Value getEnd(Emitter &e, Value site) const;
+  Values getRow(Emitter &e, Value site) const;
+  Value getBegin(Emitter &e, Value site) const {
+    return getRow(e, site)[channelDim];
+  }
+  Value getEnd(Emitter &e, Value site) const { return getRow(e, site).back(); }
 };
 
 /// Whether the entries of `kind` come as sites with all of their channels.

@@ -55,13 +55,13 @@ public:
   }
 
   void add(ValueRange at) {
-    Value isNew = e.constant(e.getBoolAttr(false));
+    Value isNew = e.never();
     for (auto [level, count, last, coordinate] :
          llvm::zip_equal(levels, counts, previous, at)) {
       isNew = isUniqueLT(level.type)
                   ? e.either(isNew, e.differs(coordinate, last.get()))
                   : e.always();
-      count.set(e.add(count.get(), e.select(isNew, e.index(1), e.index(0))));
+      count.incrementIf(isNew);
       last.set(coordinate);
     }
   }
@@ -150,7 +150,7 @@ static Value assembleEntries(Emitter &e, const Storage &storage,
   auto allocateZeros = [&](Value size, Type element) {
     // One spare element, as loose levels have upstream; and none is empty.
     buffers.push_back(e.allocate(e.add(size, 1), element));
-    return e.fill(buffers.back(), e.zero(element));
+    return e.clear(buffers.back());
   };
   Values positions(levels.size()), coordinates(levels.size()), numParents;
   Value size = e.index(1);
