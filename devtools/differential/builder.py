@@ -105,6 +105,9 @@ class Builder:
     def draw(self, element: Element, shape: Shape) -> Array:
         return element.draw(self.bits, shape, finite=self.finite)
 
+    def draw_scalar(self, element: Element) -> Array:
+        return element.draw_scalar(self.bits, finite=self.finite)
+
     def fresh(self, stem: str = "v") -> str:
         self._count += 1
         return f"%{stem}{self._count}"
@@ -159,7 +162,7 @@ class Builder:
 
     def scalar(self, element: Element, bits: Array | None = None) -> tuple[str, Array]:
         if bits is None:
-            bits = np.zeros((), element.storage) if self.chance(0.3) else self.draw(element, ())
+            bits = np.zeros((), element.storage) if self.chance(0.3) else self.draw_scalar(element)
         if element.has_literals and self.chance(0.7):
             suffix = "" if element.name == "i1" else f" : {element.name}"
             return self.emit(f"arith.constant {element.literal(bits)}{suffix}"), bits
@@ -210,7 +213,7 @@ class Builder:
         if self.chance(0.15):
             data = np.full(tensor.shape, data.flat[0])
             value = f"dense<{element.literal(data.flat[0])}>"
-        elif element in COMMON and self.chance(0.5):
+        elif element in COMMON and self.chance(0.5) and tensor.rank:
             key = f"{self.name}_{self.fresh()[1:]}"
             self.payload.resources[key] = f"0x08000000{data.tobytes().hex()}"
             value = f"dense_resource<{key}>"

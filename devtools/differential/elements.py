@@ -48,6 +48,13 @@ class Element:
             data[kind == 1] |= _EXPONENTS[self.name]
         return self.significant(data).reshape(shape)
 
+    def draw_scalar(self, rng: np.random.Generator, *, finite: bool) -> Array:
+        """A padding value. LLVM quiets a signalling NaN that it keeps in a bf16 register."""
+        bits = self.draw(rng, (), finite=finite)
+        if self.name == "bf16" and bits & 0x7FFF > _EXPONENTS["bf16"]:
+            bits |= 0x40
+        return bits
+
     def significant(self, data: Array) -> Array:
         return data & ((1 << self.bits) - 1) if self.bits else data
 

@@ -122,7 +122,7 @@ def hlo_pad(b: Builder, t: Tensor) -> Tensor:
     gaps = [b.rng.choice([0, 0, 0, 1, 1, 2]) for _ in t.shape]
     spread = [size + max(size - 1, 0) * gap for size, gap in zip(t.shape, gaps, strict=True)]
     low, high, shape = _draw_edges(b, spread)
-    value = Tensor("", t.element, b.draw(t.element, ()), ())
+    value = Tensor("", t.element, b.draw_scalar(t.element), ())
     value = b.weights(value) if t.element.has_literals and b.chance(0.5) else b.argument(value)
     data = place(t.data, np.full(shape, value.data), low, gaps)
 

@@ -2,7 +2,7 @@
 
 #include "Deallocation.h"
 #include "Relayout/Lowering/Expansion.h"
-#include "Relayout/Support/Refusal.h"
+#include "Relayout/Support/FirstError.h"
 #include "Slices.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -249,23 +249,12 @@ llvm::Error relayout::bufferizeModule(RewriterBase &rewriter, Operation *root) {
                        cf::ControlFlowDialect, memref::MemRefDialect,
                        scf::SCFDialect>();
 
-  Location location = root->getLoc();
-  std::string cause;
-  ScopedDiagnosticHandler handler(context, [&](Diagnostic &diagnostic) {
-    if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
-      return failure();
-    if (cause.empty()) {
-      location = diagnostic.getLocation();
-      cause = diagnostic.str();
-    }
-    return success();
+  return refuseWithFirstError(root, "cannot bufferize: ", [&] {
+    WalkResult walk = root->walk([&](ModuleOp module) -> WalkResult {
+      if (holdsSparseTensors(module))
+        return success();
+      return ModuleBufferizer(module, rewriter.getListener()).run();
+    });
+    return failure(walk.wasInterrupted());
   });
-  WalkResult walk = root->walk([&](ModuleOp module) -> WalkResult {
-    if (holdsSparseTensors(module))
-      return success();
-    return ModuleBufferizer(module, rewriter.getListener()).run();
-  });
-  if (walk.wasInterrupted())
-    return llvm::make_error<Refusal>(location, "cannot bufferize: " + cause);
-  return llvm::Error::success();
 }

@@ -107,13 +107,21 @@ static Operation *buildVaryingFill(RewriterBase &rewriter, TensorBuilder &b,
           b.createOrFold<arith::SubIOp>(index, start), size);
       onBorder = b.createOrFold<arith::OrIOp>(outside, onBorder);
     }
-    auto branch = scf::IfOp::create(b, type, onBorder, /*withElseRegion=*/true);
-    b.setInsertionPointToEnd(branch.thenBlock());
-    scf::YieldOp::create(b, inlineRegion(rewriter, op, branch.thenBlock(),
-                                         branch.thenBlock()->end(), indices));
+    // LLVM would widen a bf16 that leaves a branch, and so quiet a NaN.
+    Type carried = type.isBF16() ? b.getI16Type() : type;
+    auto bitcast = [&](Type to, Value value) -> Value {
+      return type == carried ? value : arith::BitcastOp::create(b, to, value);
+    };
+    auto branch =
+        scf::IfOp::create(b, carried, onBorder, /*withElseRegion=*/true);
+    Block *border = branch.thenBlock();
+    b.setInsertionPointToEnd(border);
+    Value value = inlineRegion(rewriter, op, border, border->end(), indices);
+    scf::YieldOp::create(b, bitcast(carried, value));
     b.setInsertionPointToEnd(branch.elseBlock());
-    scf::YieldOp::create(b, b.buildFiller(type));
-    return branch.getResult(0);
+    scf::YieldOp::create(b, b.buildFiller(carried));
+    b.setInsertionPointAfter(branch);
+    return bitcast(type, branch.getResult(0));
   });
 }
 
