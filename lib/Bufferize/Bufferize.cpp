@@ -52,6 +52,21 @@ static bool bordersOnUnknownOp(Operation *op) {
   return producer && !isa<BufferizableOpInterface>(producer);
 }
 
+/// To give a view the identity layout, upstream casts it whenever the static
+/// strides agree, although nothing is known of the dynamic ones.
+static bool hidesGaps(memref::CastOp op) {
+  auto type = dyn_cast<MemRefType>(op.getType());
+  if (!type || !type.getLayout().isIdentity() ||
+      ShapedType::isStaticShape(type.getStridesAndOffset().first))
+    return false;
+  for (; op; op = op.getSource().getDefiningOp<memref::CastOp>()) {
+    auto source = dyn_cast<MemRefType>(op.getSource().getType());
+    if (!source || source.getLayout().isIdentity())
+      return false;
+  }
+  return true;
+}
+
 namespace {
 /// Bufferizes one module, without those nested in it. It listens to its own
 /// rewrites, to keep track of the buffers that it allocated.
@@ -97,6 +112,7 @@ ModuleBufferizer::ModuleBufferizer(ModuleOp module,
       rewriter(module.getContext(), this) {
   options.bufferizeFunctionBoundaries = true;
   options.setFunctionBoundaryTypeConversion(LayoutMapOption::IdentityLayoutMap);
+  options.bufferAlignment = kAlignment;
   options.allowUnknownOps = true;
   options.allowReturnAllocsFromLoops = true;
   options.allocationFn = [this](OpBuilder &builder, Location location,
@@ -147,7 +163,10 @@ LogicalResult ModuleBufferizer::bufferize(ArrayRef<Operation *> symbols) {
 
   for (Operation *symbol : symbols) {
     // Upstream takes no listener, so report beforehand what it will erase.
+    DenseSet<Operation *> ownCasts;
     symbol->walk([&](Operation *op) {
+      if (isa<memref::CastOp>(op))
+        ownCasts.insert(op);
       if (needsBufferizing(op) && !isa<func::FuncOp, func::ReturnOp>(op))
         notifyOperationErased(op);
     });
@@ -155,6 +174,14 @@ LogicalResult ModuleBufferizer::bufferize(ArrayRef<Operation *> symbols) {
     options.copyBeforeWrite = !isa<func::FuncOp>(symbol);
     if (failed(bufferizeOp(symbol, options, state)))
       return failure();
+    symbol->walk([&](memref::CastOp cast) {
+      if (!ownCasts.contains(cast) && hidesGaps(cast)) {
+        rewriter.setInsertionPoint(cast);
+        Value copy = buildCopy(rewriter, cast.getSource(), cast.getType());
+        allocations.insert(copy.getDefiningOp());
+        rewriter.replaceOp(cast, copy);
+      }
+    });
   }
   removeBufferizationAttributesInModule(module);
   return success();

@@ -278,15 +278,17 @@ void Deallocator::emit(const Release &release) {
   buildFree(rewriter, location, release.buffer);
 }
 
-static Value buildCopy(OpBuilder &builder, Location location, Value buffer) {
-  auto type = dyn_cast<MemRefType>(buffer.getType());
+Value relayout::buildCopy(OpBuilder &builder, Value buffer, Type copyType) {
+  Location location = buffer.getLoc();
+  auto type = dyn_cast<MemRefType>(copyType);
   if (!type)
     return bufferization::CloneOp::create(builder, location, buffer);
   SmallVector<Value> sizes;
   for (int64_t dim = 0; dim < type.getRank(); ++dim)
     if (type.isDynamicDim(dim))
       sizes.push_back(memref::DimOp::create(builder, location, buffer, dim));
-  Value copy = memref::AllocOp::create(builder, location, type, sizes);
+  Value copy = memref::AllocOp::create(builder, location, type, sizes,
+                                       builder.getI64IntegerAttr(kAlignment));
   memref::CopyOp::create(builder, location, buffer, copy);
   return copy;
 }
@@ -306,8 +308,9 @@ void Deallocator::copyBorrowedResults(func::ReturnOp op) {
           scf::YieldOp::create(builder, location, result.get());
         },
         [&](OpBuilder &builder, Location location) {
-          scf::YieldOp::create(builder, location,
-                               buildCopy(builder, location, result.get()));
+          scf::YieldOp::create(
+              builder, location,
+              buildCopy(builder, result.get(), result.get().getType()));
         });
     rewriter.modifyOpInPlace(op, [&] { result.set(branch.getResult(0)); });
   }
