@@ -30,9 +30,6 @@ include(cmake/FindMLIR22.cmake)
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     $<$<BOOL:${RELAYOUT_WERROR}>:-Werror>)
-if(NOT LLVM_ENABLE_RTTI)
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
-endif()
 
 if(RELAYOUT_SANITIZE)
   # MLIR itself is built without the type information that vptr checks need.
@@ -46,6 +43,9 @@ endif()
 add_subdirectory(include/Relayout)
 add_subdirectory(lib)
 target_compile_features(Relayout PUBLIC cxx_std_17)
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(Relayout PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
+endif()
 # As find_package(Relayout) sets it, for a project that fetches this one.
 set(Relayout_SCRIPTS_DIR "${PROJECT_SOURCE_DIR}/transform-scripts" CACHE INTERNAL "")
 
@@ -60,4 +60,5 @@ if(RELAYOUT_INSTALL)
 endif()
 if(RELAYOUT_BUILD_TESTS)
   add_subdirectory(test)
+  include(cmake/OpReference.cmake)
 endif()

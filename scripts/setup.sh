@@ -7,6 +7,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 export RELAYOUT_BUILD=${RELAYOUT_BUILD:-$PWD/build}
 export RELAYOUT_LLVM=${RELAYOUT_LLVM:-/usr/lib/llvm-22}
 venv=$PWD/build/venv
+toolchain=(
+  -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
+  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_{EXE,MODULE}_LINKER_FLAGS=-fuse-ld=lld-22
+  "-DMLIR_DIR=$RELAYOUT_LLVM/lib/cmake/mlir")
 
 # Lets ccache work with the precompiled header, and across checkouts.
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
@@ -56,14 +60,8 @@ set_up() {
 
 # configure [CMAKE OPTION...]. A folder that exists keeps its generator and compiler.
 configure() {
-  local toolchain=()
-  [[ -f $RELAYOUT_BUILD/CMakeCache.txt ]] || toolchain=(
-    -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
-    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DRELAYOUT_WERROR=ON
-    -DCMAKE_{EXE,MODULE}_LINKER_FLAGS=-fuse-ld=lld-22
-    "-DMLIR_DIR=$RELAYOUT_LLVM/lib/cmake/mlir")
-  cmake -S . -B "$RELAYOUT_BUILD" --log-level=WARNING -DRELAYOUT_BUILD_TESTS=ON \
-    "${toolchain[@]}" "$@" >/dev/null
+  [[ -f $RELAYOUT_BUILD/CMakeCache.txt ]] || set -- "${toolchain[@]}" -DRELAYOUT_WERROR=ON "$@"
+  cmake -S . -B "$RELAYOUT_BUILD" --log-level=WARNING -DRELAYOUT_BUILD_TESTS=ON "$@" >/dev/null
 }
 
 build() {

@@ -15,6 +15,8 @@
 using namespace mlir;
 using namespace mlir::relayout;
 
+static constexpr StringLiteral causePrefix = "cannot lower to LLVM: ";
+
 /// The ops of `module` other than nested modules and transform scripts.
 static SmallVector<Operation *> getOwnPayload(ModuleOp module) {
   SmallVector<Operation *> payload;
@@ -36,6 +38,10 @@ static Operation *findFirst(Operation *root,
   return found;
 }
 
+static bool hasTensor(TypeRange types) {
+  return llvm::any_of(types, llvm::IsaPred<TensorType>);
+}
+
 static bool needsLowering(Operation *op) {
   return !llvm::is_contained({"builtin", "llvm", "omp"},
                              op->getName().getDialectNamespace());
@@ -45,7 +51,7 @@ static bool needsLowering(Operation *op) {
 static LogicalResult convertTensorArithmetic(ModuleOp module) {
   if (!findFirst(module, [](Operation *op) {
         return OpTrait::hasElementwiseMappableTraits(op) &&
-               llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+               hasTensor(op->getResultTypes());
       }))
     return success();
   PassManager passes(module->getName());
@@ -53,31 +59,40 @@ static LogicalResult convertTensorArithmetic(ModuleOp module) {
   return passes.run(module);
 }
 
-static llvm::Error lowerScratch(ModuleOp module, Threading threading) {
+static llvm::Error bufferize(ModuleOp module) {
   if (holdsSparseTensors(module))
     return refuse(module, "a module with sparse tensors is taken to LLVM by "
                           "--sparsifier");
-  StringRef prefix = "cannot lower to LLVM: ";
   if (llvm::Error error = refuseWithFirstError(
-          module, prefix, [&] { return convertTensorArithmetic(module); }))
+          module, causePrefix, [&] { return convertTensorArithmetic(module); }))
     return error;
   IRRewriter rewriter(module.getContext());
   if (llvm::Error error = bufferizeModule(rewriter, module))
     return error;
-  if (llvm::Error error = refuseWithFirstError(module, prefix, [&] {
+
+  // The casts around an op that is left on tensors are not the cause.
+  Operation *left = findFirst(module, [](Operation *op) {
+    return !isa<bufferization::ToTensorOp, bufferization::ToBufferOp>(op) &&
+           (hasTensor(op->getOperandTypes()) ||
+            hasTensor(op->getResultTypes()));
+  });
+  if (!left)
+    return llvm::Error::success();
+  return refuse(left, "'" + left->getName().getStringRef() +
+                          "' does not bufferize; lower it first, a layout op "
+                          "with @relayout_lower or @relayout_cpu");
+}
+
+static llvm::Error lowerScratch(ModuleOp module, Threading threading) {
+  if (llvm::Error error = bufferize(module))
+    return error;
+  if (llvm::Error error = refuseWithFirstError(module, causePrefix, [&] {
         return success(succeeded(lowerForalls(module, threading)) &&
                        succeeded(convertToLLVMDialect(module)) &&
                        succeeded(verify(module)));
       }))
     return error;
-  // The casts around an op that remains are not the cause.
-  Operation *left = findFirst(module, [](Operation *op) {
-    return needsLowering(op) &&
-           !isa<bufferization::ToTensorOp, bufferization::ToBufferOp>(op);
-  });
-  if (!left)
-    left = findFirst(module, needsLowering);
-  if (left)
+  if (Operation *left = findFirst(module, needsLowering))
     return refuse(left, "'" + left->getName().getStringRef() +
                             "' has no lowering to LLVM");
   return llvm::Error::success();

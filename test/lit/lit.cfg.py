@@ -14,18 +14,22 @@ config.suffixes = [".mlir"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(source / "test/lit")
 config.test_exec_root = str(build / "test/lit")
-config.environment["PATH"] = os.pathsep.join(
-    [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
-)
+
+# scripts/sanitize puts a wrapper in the place of mlir-opt.
+llvm = os.environ.get("RELAYOUT_LLVM")
+tools = [str(build / "bin"), *([f"{llvm}/bin"] if llvm else []), config.llvm_tools_dir]
+config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
+config.environment["RELAYOUT_VERIFY_EACH"] = "1"
 
 plugin = shlex.quote(f"--load-dialect-plugin={build}/lib/RelayoutPlugin.so")
 library = shlex.quote(
-    f"--transform-preload-library=transform-library-paths={source}/transform-scripts"
+    f"--transform-preload-library=transform-library-paths={{{source}/transform-scripts}}"
 )
 config.substitutions += [
     ("%opt", f"mlir-opt {plugin}"),
     ("%library", library),
     # Written as `%{sequence}=relayout_cpu`.
     ("%{sequence}", f"{library} --transform-interpreter=entry-point"),
+    ("%build", shlex.quote(str(build))),
     ("%llvm_libs", config.llvm_library_dir),
 ]

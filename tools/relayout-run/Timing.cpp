@@ -48,15 +48,17 @@ std::vector<double> run::timeInTurns(llvm::ArrayRef<std::function<void()>> jobs,
   return medians;
 }
 
-std::function<void()> run::makeMemcpyJob(size_t bytes) {
+std::function<void()> run::makeMemcpyJob(size_t bytes, size_t pieceBytes) {
   auto allocate = [&] {
     std::shared_ptr buffer = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
         bytes, "", llvm::Align(64));
     std::memset(buffer->getBufferStart(), 1, bytes);
     return buffer;
   };
-  return [from = allocate(), to = allocate(), bytes] {
-    std::memcpy(to->getBufferStart(), from->getBufferStart(), bytes);
+  return [from = allocate(), to = allocate(), bytes, pieceBytes] {
+    for (size_t done = 0; done < bytes; done += pieceBytes)
+      std::memcpy(to->getBufferStart() + done, from->getBufferStart() + done,
+                  std::min(pieceBytes, bytes - done));
   };
 }
 

@@ -28,8 +28,9 @@ private:
 std::vector<double> timeInTurns(llvm::ArrayRef<std::function<void()>> jobs,
                                 double totalSeconds);
 
-/// A job that copies `bytes` between two buffers of its own.
-std::function<void()> makeMemcpyJob(size_t bytes);
+/// A job that copies `bytes` between two buffers of its own, with one call
+/// for each piece.
+std::function<void()> makeMemcpyJob(size_t bytes, size_t pieceBytes);
 
 /// Says on standard error, every few seconds, what a long run is doing.
 class Progress {

@@ -34,6 +34,8 @@ namespace cl = llvm::cl;
 
 enum ExitCode { Matched = 0, Mismatched = 1, Failed = 2 };
 
+static constexpr int64_t shortCopyBytes = 2048;
+
 static cl::OptionCategory category("Options");
 
 template <typename Option, typename... Modifiers>
@@ -221,11 +223,13 @@ static llvm::Expected<Report> measure(const Payload &payload) {
       return std::move(error);
 
   progress.setStep("timing");
-  jobs.push_back(makeMemcpyJob(report.writtenBytes));
+  // On some processors, the C library's way with long copies is the slower one.
+  for (int64_t pieceBytes : {report.writtenBytes, shortCopyBytes})
+    jobs.push_back(makeMemcpyJob(report.writtenBytes, pieceBytes));
   std::vector<double> times = timeInTurns(jobs, seconds);
   for (auto [row, time] : llvm::zip(report.measurements, times))
     row.seconds = time;
-  report.memcpySeconds = times.back();
+  report.memcpySeconds = *llvm::min_element(ArrayRef(times).take_back(2));
   return report;
 }
 

@@ -75,3 +75,31 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+module attributes {transform.with_named_sequence} {
+  func.func @not_lowered(%a: tensor<8xf32>, %b: tensor<2x4xf32>) -> tensor<2x4xf32> {
+    // expected-error @below {{'linalg.pack' does not bufferize; lower it first}}
+    %0 = linalg.pack %a inner_dims_pos = [0] inner_tiles = [4] into %b : tensor<8xf32> -> tensor<2x4xf32>
+    return %0 : tensor<2x4xf32>
+  }
+  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+    // expected-note @below {{refused by}}
+    transform.relayout.lower_to_llvm %root : !transform.any_op
+    transform.yield
+  }
+}
+
+// -----
+
+#sparse = #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>
+// expected-error @below {{a module with sparse tensors is taken to LLVM by --sparsifier}}
+module attributes {transform.with_named_sequence} {
+  func.func private @sparse(tensor<8xf32, #sparse>)
+  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+    // expected-note @below {{refused by}}
+    transform.relayout.lower_to_llvm %root : !transform.any_op
+    transform.yield
+  }
+}
