@@ -31,7 +31,7 @@ class Block:
 
 
 def read_blocks(page):
-    fences = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+    fences = re.findall(r"^ *```(\w*)\n(.*?)^ *```", (ROOT / page).read_text(), re.M | re.S)
     return [Block(*fence) for fence in fences]
 
 

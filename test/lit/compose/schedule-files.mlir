@@ -1,14 +1,14 @@
 // RUN: split-file %s %t
 
 // The declarations, pasted into a schedule, match the preloaded library.
-// RUN: sed '/^}/d' %build/share/relayout/declarations.mlir | cat %t/payload.mlir - %t/schedule.mlir \
-// RUN:   | %opt %library --transform-interpreter | FileCheck %s
+// RUN: sed '/^}/d' %build/share/relayout/declarations.mlir > %t/pasted
+// RUN: cat %t/payload.mlir %t/pasted %t/schedule.mlir | %opt %library --transform-interpreter | FileCheck %s
 
 // The self-contained script needs no preloading.
 // RUN: cat %t/payload.mlir %build/share/relayout/self-contained.mlir \
 // RUN:   | %opt --transform-interpreter=entry-point=relayout_lower | FileCheck %s
-// RUN: sed '/^}/d' %build/share/relayout/self-contained.mlir | cat %t/payload.mlir - %t/schedule.mlir \
-// RUN:   | %opt --transform-interpreter | FileCheck %s
+// RUN: sed '/^}/d' %build/share/relayout/self-contained.mlir > %t/pasted
+// RUN: cat %t/payload.mlir %t/pasted %t/schedule.mlir | %opt --transform-interpreter | FileCheck %s
 
 // CHECK-LABEL: func.func @pack
 // CHECK-NOT: linalg.pack
