@@ -1,2 +1,13 @@
 configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)
 add_subdirectory(unit)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  set(tool "${PROJECT_SOURCE_DIR}/tools/relayout-run")
+  set(fuzzing -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  add_executable(relayout-fuzz-npy EXCLUDE_FROM_ALL fuzz/npy.cpp "${tool}/Npy.cpp")
+  target_include_directories(relayout-fuzz-npy PRIVATE "${tool}")
+  target_include_directories(relayout-fuzz-npy SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  target_compile_options(relayout-fuzz-npy PRIVATE -O1 ${fuzzing})
+  target_link_options(relayout-fuzz-npy PRIVATE ${fuzzing})
+  target_link_libraries(relayout-fuzz-npy PRIVATE $<IF:$<TARGET_EXISTS:LLVM>,LLVM,LLVMSupport>)
+endif()

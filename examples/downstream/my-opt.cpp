@@ -5,7 +5,6 @@
 #include "Relayout/Passes/Passes.h"
 #include "Relayout/Registration.h"
 #include "Relayout/Support/Refusal.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/Dialect/Transform/Transforms/Passes.h"
@@ -21,8 +20,7 @@ struct LowerPacks : PassWrapper<LowerPacks, OperationPass<>> {
   StringRef getArgument() const override { return "my-lower-packs"; }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<affine::AffineDialect, arith::ArithDialect,
-                    linalg::LinalgDialect, tensor::TensorDialect>();
+    registry.insert<transform::TransformDialect>();
   }
 
   void runOnOperation() override {

@@ -20,6 +20,7 @@ llvm = os.environ.get("RELAYOUT_LLVM")
 tools = [str(build / "bin"), *([f"{llvm}/bin"] if llvm else []), config.llvm_tools_dir]
 config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
 config.environment["RELAYOUT_VERIFY_EACH"] = "1"
+config.environment |= {name: value for name, value in os.environ.items() if "SAN_OPTIONS" in name}
 
 plugin = shlex.quote(f"--load-dialect-plugin={build}/lib/RelayoutPlugin.so")
 library = shlex.quote(
