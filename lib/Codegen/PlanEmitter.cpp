@@ -27,6 +27,8 @@ private:
   void emit(const Branch &branch);
   void emit(const Fence &);
   Value emitStep(const Step &step, ArrayRef<Value> earlier);
+  Value emitTest(const LaneTest &test);
+  Value emitTests(ArrayRef<LaneTest> tests);
   Value load(const Step &step);
   void store(const Step &step, Value value);
   Value getFill(const Step &step);
@@ -113,13 +115,68 @@ Value PlanEmitter::fromBits(Value vector, Type element) {
   return create<arith::BitcastOp>(type.clone(element), vector);
 }
 
+/// An i1 if the test is uniform, else a vector of them.
+Value PlanEmitter::emitTest(const LaneTest &test) {
+  using arith::CmpIPredicate;
+  if (test.isUniform()) {
+    Value base = exprs.emit(test.base);
+    return create<arith::CmpIOp>(CmpIPredicate::ult, base,
+                                 exprs.emit(test.limit));
+  }
+  Value steps = create<arith::ConstantOp>(
+      builder.getI32VectorAttr(llvm::to_vector_of<int32_t>(test.steps)));
+  auto compareTo = [&](CmpIPredicate predicate, const Expr &bound) -> Value {
+    Value narrow = create<arith::IndexCastOp>(
+        builder.getI32Type(),
+        exprs.emit(min(max(bound, INT32_MIN), INT32_MAX)));
+    return create<arith::CmpIOp>(
+        predicate, steps, create<vector::BroadcastOp>(steps.getType(), narrow));
+  };
+  Value below = compareTo(CmpIPredicate::slt, test.limit - test.base);
+  if (isNonNegative(test.base + *llvm::min_element(test.steps)))
+    return below;
+  return create<arith::AndIOp>(below,
+                               compareTo(CmpIPredicate::sge, 0 - test.base));
+}
+
+Value PlanEmitter::emitTests(ArrayRef<LaneTest> tests) {
+  SmallVector<Value> results = llvm::map_to_vector(
+      tests, [&](const LaneTest &test) { return emitTest(test); });
+  Type type = builder.getI1Type();
+  for (Value result : results)
+    if (isa<VectorType>(result.getType()))
+      type = result.getType();
+  Value all;
+  for (Value result : results) {
+    if (result.getType() != type)
+      result = create<vector::BroadcastOp>(type, result);
+    all = all ? create<arith::AndIOp>(all, result) : result;
+  }
+  return all;
+}
+
 Value PlanEmitter::load(const Step &step) {
   const FlatBuffer &buffer = operands.source;
   Value index = getIndex(buffer, step);
   if (step.lanes == Step::kScalar)
     return create<memref::LoadOp>(buffer.row, index);
-  return toBits(create<vector::LoadOp>(
-      VectorType::get(step.lanes, getElement(buffer)), buffer.row, index));
+  auto type = VectorType::get(step.lanes, getElement(buffer));
+  if (step.tests.empty())
+    return toBits(create<vector::LoadOp>(type, buffer.row, index));
+
+  Value holds = emitTests(step.tests);
+  Value unread = create<arith::ConstantOp>(builder.getZeroAttr(type));
+  if (isa<VectorType>(holds.getType()))
+    return toBits(
+        create<vector::MaskedLoadOp>(type, buffer.row, index, holds, unread));
+  unread = toBits(unread);
+  auto branch = create<scf::IfOp>(unread.getType(), holds, true);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(branch.thenBlock());
+  create<scf::YieldOp>(toBits(create<vector::LoadOp>(type, buffer.row, index)));
+  builder.setInsertionPointToStart(branch.elseBlock());
+  create<scf::YieldOp>(unread);
+  return branch.getResult(0);
 }
 
 void PlanEmitter::store(const Step &step, Value value) {
@@ -129,12 +186,20 @@ void PlanEmitter::store(const Step &step, Value value) {
     create<memref::StoreOp>(value, buffer.row, index);
     return;
   }
-  Type element = getElement(buffer);
-  auto op =
-      create<vector::StoreOp>(fromBits(value, element), buffer.row, index);
+  value = fromBits(value, getElement(buffer));
+  OpBuilder::InsertionGuard guard(builder);
+  if (Value holds = emitTests(step.tests)) {
+    if (isa<VectorType>(holds.getType())) {
+      create<vector::MaskedStoreOp>(buffer.row, index, holds, value);
+      return;
+    }
+    builder.setInsertionPointToStart(
+        create<scf::IfOp>(holds, false).thenBlock());
+  }
+  auto op = create<vector::StoreOp>(value, buffer.row, index);
   if (step.kind == Step::Stream) {
     op.setNontemporal(true);
-    op.setAlignment(step.lanes * DataLayout().getTypeSize(element));
+    op.setAlignment(kStreamAlignment);
   }
 }
 
@@ -168,18 +233,19 @@ Value PlanEmitter::emitStep(const Step &step, ArrayRef<Value> earlier) {
   case Step::Shuffle:
     return create<vector::ShuffleOp>(earlier[step.first], earlier[step.second],
                                      step.mask);
+  case Step::Select:
+    return create<arith::SelectOp>(emitTests(step.tests), earlier[step.first],
+                                   earlier[step.second]);
   case Step::Store:
   case Step::Stream:
     store(step, earlier[step.first]);
     return {};
-  case Step::PrefetchSource:
-  case Step::PrefetchDestination: {
-    bool writes = step.kind == Step::PrefetchDestination;
-    const FlatBuffer &buffer = writes ? operands.destination : operands.source;
-    create<memref::PrefetchOp>(buffer.row, getIndex(buffer, step), writes,
-                               /*localityHint=*/3, /*isDataCache=*/true);
+  case Step::Prefetch:
+    create<memref::PrefetchOp>(operands.source.row,
+                               getIndex(operands.source, step),
+                               /*isWrite=*/false, /*localityHint=*/3,
+                               /*isDataCache=*/true);
     return {};
-  }
   }
   llvm_unreachable("every kind is handled");
 }

@@ -59,11 +59,20 @@ static Shape getPackedShape(Op op, Value packed, Symbols &symbols) {
 
 static std::optional<Link> match(linalg::PackOp op, Symbols &symbols) {
   Value padding = op.getPaddingValue();
+  Shape from = symbols.getShape(op.getSource());
+  Shape to = getPackedShape(op, op.getDest(), symbols);
+  Tiling tiling = getTiling(op, op.getSourceRank());
+  // A dimension that is not really tiled keeps its size; saying so lets it
+  // merge with its neighbours, and spares it a guard.
+  for (auto [size, group] : llvm::zip_equal(from, tiling.groups)) {
+    Expr &outer = to[tiling.unpackOrder[group.front()]];
+    if (!outer.isConstant() &&
+        (group.size() == 1 || to[tiling.unpackOrder[group.back()]] == 1))
+      outer = size;
+  }
   Link link{
       op, op.getSource(),
-      Layout::pack(symbols.getShape(op.getSource()),
-                   getPackedShape(op, op.getDest(), symbols),
-                   getTiling(op, op.getSourceRank()),
+      Layout::pack(from, to, tiling,
                    padding ? std::optional(Link::kOwnFill) : std::nullopt)};
   link.fill = padding;
   link.init = op.getDest();
@@ -72,10 +81,13 @@ static std::optional<Link> match(linalg::PackOp op, Symbols &symbols) {
 }
 
 static std::optional<Link> match(linalg::UnPackOp op, Symbols &symbols) {
-  Link link{op, op.getSource(),
-            Layout::unpack(getPackedShape(op, op.getSource(), symbols),
-                           symbols.getShape(op.getDest()),
-                           getTiling(op, op.getDestRank()))};
+  Shape from = getPackedShape(op, op.getSource(), symbols);
+  Shape to = symbols.getShape(op.getDest());
+  Tiling tiling = getTiling(op, op.getDestRank());
+  for (auto [size, group] : llvm::zip_equal(to, tiling.groups))
+    if (group.size() == 1 && !size.isConstant())
+      size = from[tiling.unpackOrder[group.front()]];
+  Link link{op, op.getSource(), Layout::unpack(from, to, tiling)};
   link.init = op.getDest();
   link.moves = true;
   return link;

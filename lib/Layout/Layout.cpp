@@ -156,6 +156,16 @@ bool Layout::keepsDestination() const {
       guards, [](const Guard &guard) { return guard.outside == kKeep; });
 }
 
+bool Layout::isTileSize(const Expr &size) const {
+  return size.getAtom() && llvm::any_of(source, [&](const Expr &index) {
+           return index.anyAtom([&](const Atom &atom) {
+             if (atom.kind == Atom::Axis)
+               return index.getStride(atom.id) == size;
+             return atom.kind == Atom::FloorDiv && atom.rhs() == size;
+           });
+         });
+}
+
 int64_t Layout::getComplexity() const {
   int64_t atoms = 0;
   auto count = [&](const Atom &) { ++atoms; };

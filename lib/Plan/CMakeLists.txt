@@ -3,6 +3,7 @@ target_sources(Relayout PRIVATE
   KernelBuilder.cpp
   Nest.cpp
   Plan.cpp
+  Refine.cpp
   Run.cpp
   Schedule.cpp
   Space.cpp

@@ -85,26 +85,20 @@ Picks KernelBuilder::materialize(ArrayRef<Pick> picks) {
   return result;
 }
 
-static void forEachOperand(Step &step, function_ref<void(int &)> visit) {
-  for (int *operand : {&step.first, &step.second})
-    if (step.kind != Step::Fill && *operand >= 0)
-      visit(*operand);
-}
-
 Kernel KernelBuilder::finish() && {
   llvm::BitVector needed(steps.size());
   for (size_t i : llvm::reverse(llvm::seq(steps.size()))) {
     if (steps[i].kind >= Step::Store)
       needed.set(i);
     if (needed[i])
-      forEachOperand(steps[i], [&](int &operand) { needed.set(operand); });
+      steps[i].forEachOperand([&](int &operand) { needed.set(operand); });
   }
   Kernel kernel;
   SmallVector<int> renumbered(steps.size());
   for (unsigned i : needed.set_bits()) {
     renumbered[i] = static_cast<int>(kernel.steps.size());
-    forEachOperand(steps[i],
-                   [&](int &operand) { operand = renumbered[operand]; });
+    steps[i].forEachOperand(
+        [&](int &operand) { operand = renumbered[operand]; });
     kernel.steps.push_back(std::move(steps[i]));
   }
   return kernel;

@@ -5,8 +5,11 @@
 
 namespace mlir::relayout {
 
-/// The kernel of one tile: the free axes of `space` are those of `tile`. Fails
-/// if what a guard does to the tile is only known at run time.
+/// Whether `guard` decides each lane of `tile` before run time.
+bool isStaticOn(const Guard &guard, const Space &space);
+
+/// The kernel of one tile: the free axes of `space` are those of `tile`. Guards
+/// that are not static become masks, and it fails if the target has none.
 std::optional<Kernel> makeTileKernel(const Space &space, const Tile &tile,
                                      const Request &request);
 

@@ -87,8 +87,6 @@ Nodes NestWriter::reschedule(Position at, Reach reach) {
   }
   if (at.space.isEmpty())
     return {};
-  if (reach != Reach::Points)
-    at.space.normalize();
   Schedule schedule = chooseSchedule(at.space, request, reach);
   return write({std::move(at.space), &schedule, reach});
 }
@@ -113,6 +111,20 @@ Nodes NestWriter::decide(Position at, size_t guard) {
   return {std::move(branch)};
 }
 
+/// Whether a guard that no loop is left to cut crosses the tile, at a place
+/// that is only known at run time. A small tile wastes less on such an edge.
+static bool hasRunTimeEdge(const Position &at) {
+  return at.schedule->tile &&
+         llvm::any_of(at.space.guards, [&](const Guard &guard) {
+           return !isStaticOn(guard, at.space) &&
+                  llvm::none_of(
+                      ArrayRef(at.schedule->levels).drop_front(at.level),
+                      [&](Level level) {
+                        return guard.index.uses(level.axis);
+                      });
+         });
+}
+
 Nodes NestWriter::write(Position at) {
   if (at.space.isEmpty() || (isTooLarge() && at.reach != Reach::Points))
     return {};
@@ -120,6 +132,8 @@ Nodes NestWriter::write(Position at) {
     for (auto [number, guard] : llvm::enumerate(at.space.guards))
       if (!at.space.usesFreeAxis(guard.index))
         return decide(std::move(at), number);
+  if (at.reach == Reach::Lines && hasRunTimeEdge(at))
+    return reschedule(std::move(at), Reach::Chunks);
   if (at.level == at.schedule->levels.size())
     return writeLeaf(std::move(at));
   if (at.getLevel().block > 1)
@@ -134,8 +148,7 @@ Nodes NestWriter::writeLeaf(Position at) {
     return count({makePointKernel(at.space, request)});
   if (std::optional<Kernel> kernel = makeTileKernel(at.space, *tile, request))
     return count({std::move(*kernel)});
-  Reach narrower = at.reach == Reach::Lines ? Reach::Chunks : Reach::Runs;
-  return reschedule(std::move(at), narrower);
+  return reschedule(std::move(at), Reach::Runs);
 }
 
 Nodes NestWriter::writeBlocks(Position at) {

@@ -3,6 +3,7 @@
 #include "Relayout/Plan/Plan.h"
 
 #include "Nest.h"
+#include "Refine.h"
 #include "Tuning.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -69,13 +70,20 @@ static void describe(raw_ostream &os, const Space &space,
   }
 }
 
-static std::optional<Plan> planWith(const Request &request, Reach reach) {
+namespace {
+/// A plan that may be run wherever `condition`, as for a Branch, holds.
+struct Version {
+  Plan plan;
+  Expr condition;
+  bool streams = false;
+};
+} // namespace
+
+static std::optional<Version> planWith(const Request &request, Reach reach) {
   Space space(request.layout, request.sourceStrides,
               request.destinationStrides);
   if (space.isEmpty())
-    return Plan{{}, "nothing to write"};
-  if (reach != Reach::Points)
-    space.normalize();
+    return Version{{{}, "nothing to write"}, 0};
   Schedule schedule = chooseSchedule(space, request, reach);
   Windows windows;
   Parallel parallel = splitForThreads(space, schedule, request, windows);
@@ -84,26 +92,64 @@ static std::optional<Plan> planWith(const Request &request, Reach reach) {
   if (!nest)
     return std::nullopt;
 
-  Plan plan{std::move(*nest), ""};
-  llvm::raw_string_ostream os(plan.summary);
+  Version version{{std::move(*nest), ""}, 0};
+  Nodes &body = version.plan.body;
+  llvm::raw_string_ostream os(version.plan.summary);
   describe(os, space, schedule);
+  unrollSmallKernels(body);
+  if (request.isHuge || knob("PF", 0))
+    prefetchTileRows(body, request);
+  if (std::optional<Expr> aligned =
+          request.isHuge ? streamStores(body, request) : std::nullopt) {
+    version.condition = *aligned;
+    version.streams = true;
+    body.emplace_back(Fence());
+    os << ", streaming stores";
+  }
   if (!parallel.axes.empty()) {
     Expr parts = product(parallel.counts);
     if (parts.isConstant())
       os << ", " << parts << " parts for threads";
     else
       os << ", parts for threads if large";
-    parallel.body = std::move(plan.body);
-    plan.body = {std::move(parallel)};
+    parallel.body = std::move(body);
+    body = {std::move(parallel)};
   }
-  return plan;
+  return version;
 }
 
-static Plan planOneVersion(const Request &request) {
+static Version planWithinBudget(const Request &request) {
   for (Reach reach : {Reach::Lines, Reach::Chunks, Reach::Runs, Reach::Points})
-    if (std::optional<Plan> plan = planWith(request, reach))
-      return std::move(*plan);
+    if (std::optional<Version> version = planWith(request, reach))
+      return std::move(*version);
   llvm_unreachable("a plan of single points is never too large");
+}
+
+static Plan choose(const Expr &condition, Plan taken, Plan otherwise,
+                   const Twine &when) {
+  return {{Branch{condition, std::move(taken.body), std::move(otherwise.body)}},
+          ("if " + when + ": " + taken.summary + "; else " + otherwise.summary)
+              .str()};
+}
+
+/// Output of half as much again as the last cache would only flush it.
+static Plan planSizeVersions(const Request &request) {
+  Expr excess =
+      getBytes(request) - request.target.llcBytes - request.target.llcBytes / 2;
+  if (excess.constantOr(0) < 0 || !request.hasVectors)
+    return planWithinBudget(request).plan;
+  Request huge = request;
+  huge.isHuge = true;
+  Version version = planWithinBudget(huge);
+  if (excess.isConstant() && version.condition == 0)
+    return std::move(version.plan);
+  Plan usual = planWithinBudget(request).plan;
+  if (!version.streams)
+    return usual;
+  return choose(excess.isConstant() ? version.condition
+                                    : min(excess, version.condition),
+                std::move(version.plan), std::move(usual),
+                excess.isConstant() ? "aligned" : "huge and aligned");
 }
 
 static Request assume(Request request, const Atom &symbol, int64_t value) {
@@ -114,13 +160,6 @@ static Request assume(Request request, const Atom &symbol, int64_t value) {
   return request;
 }
 
-static Plan choose(const Expr &condition, Plan taken, Plan otherwise,
-                   const Twine &when) {
-  return {{Branch{condition, std::move(taken.body), std::move(otherwise.body)}},
-          ("if " + when + ": " + taken.summary + "; else " + otherwise.summary)
-              .str()};
-}
-
 static Plan chooseByValue(const Expr &symbol, int64_t value, Plan taken,
                           Plan otherwise) {
   std::string when;
@@ -129,30 +168,19 @@ static Plan chooseByValue(const Expr &symbol, int64_t value, Plan taken,
                 std::move(otherwise), when);
 }
 
-/// Whether `size` scales or divides an axis, as only a tile size does.
-static bool isTileSize(const Expr &size, const Layout &layout) {
-  return size.getAtom() && llvm::any_of(layout.source, [&](const Expr &index) {
-           return index.anyAtom([&](const Atom &atom) {
-             if (atom.kind == Atom::Axis)
-               return index.getStride(atom.id) == size;
-             return atom.kind == Atom::FloorDiv && atom.rhs() == size;
-           });
-         });
-}
-
 /// A run-time innermost tile narrower than a chunk needs shuffles, not runs.
 static Plan planTileVersions(const Request &request) {
-  Plan plan = planOneVersion(request);
+  Plan plan = planSizeVersions(request);
   const Layout &layout = request.layout;
   for (const Shape *shape : {&layout.shape, &layout.sourceShape}) {
-    if (shape->size() < 2 || !isTileSize(shape->back(), layout) ||
+    if (shape->size() < 2 || !layout.isTileSize(shape->back()) ||
         !request.hasVectors)
       continue;
     // Such tiles group the elements of one 32-bit word.
     for (int64_t value : {int64_t(1), 4 / request.destinationBytes}) {
       plan = chooseByValue(
           shape->back(), value,
-          planOneVersion(assume(request, *shape->back().getAtom(), value)),
+          planSizeVersions(assume(request, *shape->back().getAtom(), value)),
           std::move(plan));
       if (request.destinationBytes >= 4)
         break;
@@ -177,7 +205,7 @@ static Plan planStrideVersions(const Request &request) {
   }
   if (allUnit == 0)
     return planTileVersions(request);
-  return choose(allUnit, planTileVersions(unit), planOneVersion(request),
+  return choose(allUnit, planTileVersions(unit), planWithinBudget(request).plan,
                 "innermost strides are 1");
 }
 
@@ -197,10 +225,10 @@ static Expr areDivisorsPositive(Layout layout) {
 Plan relayout::makePlan(const Request &request) {
   Plan plan = planStrideVersions(request);
   Expr condition = areDivisorsPositive(request.layout);
-  if (std::optional<Plan> fills =
+  if (std::optional<Version> fills =
           condition == 0 ? std::nullopt : planWith(request, Reach::Points))
     plan.body = {
-        Branch{condition, std::move(plan.body), std::move(fills->body)}};
+        Branch{condition, std::move(plan.body), std::move(fills->plan.body)}};
   return plan;
 }
 
@@ -209,7 +237,6 @@ bool relayout::hasVectorPath(const Layout &layout) {
   request.sourceStrides = getDenseStrides(layout.sourceShape);
   request.destinationStrides = getDenseStrides(layout.shape);
   Space space(layout, request.sourceStrides, request.destinationStrides);
-  space.normalize();
   Schedule schedule = chooseSchedule(space, request, Reach::Lines);
   return schedule.tile || schedule.endsInRun;
 }

@@ -37,12 +37,20 @@ public:
         lanes(getVectorLanes(request)) {}
 
   Nodes write(const Expr &begin, const Expr &end) const {
-    if (std::optional<int64_t> length = (end - begin).getConstant())
-      return writeKnown(begin, *length);
-    int64_t longest = space.extents[axis].constantOr(INT64_MAX);
-    return writeUnknown(begin, end,
-                        llvm::bit_floor<uint64_t>(std::min(longest, 2 * lanes)),
-                        true);
+    const Expr &extent = space.extents[axis];
+    int64_t longest = (end - begin).constantOr(extent.constantOr(INT64_MAX));
+    int64_t worthStreaming = kMinStreamedRunBytes / request.destinationBytes;
+    bool streams = request.isHuge && space.content == kCopy &&
+                   longest >= worthStreaming &&
+                   lanes * request.destinationBytes >= kStreamAlignment &&
+                   !request.layout.isTileSize(extent);
+    if ((end - begin).isConstant())
+      return streams ? writeStreamed(begin, end) : writeKnown(begin, longest);
+    Nodes cached = writeUnknown(begin, end, longest);
+    if (!streams)
+      return cached;
+    return {Branch{end - begin - worthStreaming, writeStreamed(begin, end),
+                   std::move(cached)}};
   }
 
 private:
@@ -75,20 +83,39 @@ private:
             unroll(begin + looped, length - looped)};
   }
 
-  /// Tries `width`, then half of it, and so on. Below the first, two pieces of
-  /// that width cover the run.
-  Nodes writeUnknown(const Expr &begin, const Expr &end, int64_t width,
-                     bool isWidest) const {
-    if (width == 0)
-      return {};
-    Nodes pieces;
-    if (isWidest)
-      pieces.emplace_back(loop(begin, end - width, width));
-    else if (width > 1)
-      pieces.emplace_back(unroll(begin, width));
-    pieces.emplace_back(unroll(end - width, width));
-    return {Branch{end - begin - width, std::move(pieces),
-                   writeUnknown(begin, end, width / 2, false)}};
+  /// Tries the widest pieces first. Below those, two cover the run.
+  Nodes writeUnknown(const Expr &begin, const Expr &end,
+                     int64_t longest) const {
+    Nodes nodes;
+    for (int64_t width = 1; width <= std::min(longest, 2 * lanes); width *= 2) {
+      Nodes pieces;
+      if (width == 2 * lanes && longest > 2 * width)
+        pieces.emplace_back(loop(begin, end - width, width));
+      else if (width > 1 && longest > width)
+        pieces.emplace_back(unroll(begin, width));
+      pieces.emplace_back(unroll(end - width, width));
+      nodes = {
+          Branch{end - begin - width, std::move(pieces), std::move(nodes)}};
+    }
+    return nodes;
+  }
+
+  /// Streams the whole lines of the run, wherever it starts.
+  Nodes writeStreamed(const Expr &begin, const Expr &end) const {
+    int64_t line = std::max(kLineBytes / request.destinationBytes, lanes);
+    Expr address =
+        floorDiv(request.destinationAddress, request.destinationBytes) +
+        space.destination.replaceAxis(axis, begin);
+    Expr first = begin + mod(0 - address, line);
+    Expr last = first + floorDiv(end - first, line) * line;
+    Loop lines = loop(first, last, line);
+    for (Step &step : std::get<Kernel>(lines.body.front()).steps)
+      if (step.kind == Step::Store)
+        step.kind = Step::Stream;
+    Nodes nodes = writeUnknown(begin, first, line - 1);
+    nodes.emplace_back(std::move(lines));
+    llvm::append_range(nodes, writeUnknown(last, end, line - 1));
+    return nodes;
   }
 
   const Space &space;

@@ -81,6 +81,23 @@ public:
     }
   }
 
+  /// The first axis of `order` that is not covered yet.
+  std::optional<unsigned> getNext(ArrayRef<unsigned> order) const {
+    for (unsigned axis : order)
+      if (covered.lookup(axis) < getExtent(axis))
+        return axis;
+    return std::nullopt;
+  }
+
+  /// How many neighbours along `order` are covered.
+  int64_t getCovered(ArrayRef<unsigned> order) const {
+    int64_t elements = 1;
+    for (unsigned axis :
+         order.take_while([&](unsigned a) { return a != getNext(order); }))
+      elements *= space.extents[axis].constantOr(kTypicalSize);
+    return elements;
+  }
+
   void coverWhole(ArrayRef<unsigned> axes) {
     for (unsigned axis : axes)
       widen(axis, getExtent(axis));
@@ -116,6 +133,10 @@ private:
 
 Schedule relayout::chooseSchedule(Space &space, const Request &request,
                                   Reach reach) {
+  if (reach == Reach::Points)
+    space.simplify();
+  else
+    space.normalize();
   auto getDestination = [&] {
     return Side(space, space.destination, request.destinationStrides);
   };
@@ -152,8 +173,32 @@ Schedule relayout::chooseSchedule(Space &space, const Request &request,
   }
 
   if (reach == Reach::Lines && !from.empty()) {
-    blocker.cover(to, knob("D1", 64) / request.destinationBytes);
-    blocker.cover(from, knob("S1", 1024) / request.sourceBytes);
+    // A short innermost loop defeats the hardware's stride prefetcher.
+    auto getTrips = [&](ArrayRef<unsigned> order) -> int64_t {
+      std::optional<unsigned> axis = blocker.getNext(order);
+      if (!axis)
+        return 0;
+      const Expr &extent = space.extents[*axis];
+      bool isTile = extent.anyAtom([&](const Atom &atom) {
+        return request.layout.isTileSize(Expr(atom));
+      }) && !extent.anyAtom([&](const Atom &atom) {
+        return atom.kind == Atom::Size &&
+               !request.layout.isTileSize(Expr(atom));
+      });
+      return extent.constantOr(isTile ? (schedule.tile ? 2 : 16) : INT64_MAX);
+    };
+    int64_t leaf = blocker.getCovered(to);
+    bool isShort =
+        getTrips(to) < knob("MINTRIP", 6) && getTrips(to) < getTrips(from);
+    if (leaf * request.destinationBytes < kLineBytes && !schedule.tile)
+      isShort = false;
+    if (!isShort)
+      blocker.cover(to, std::min(leaf * knob("TRIPS", 16),
+                                 knob("D1", 4096) / request.destinationBytes));
+    blocker.cover(to, kLineBytes / request.destinationBytes);
+    blocker.cover(from,
+                  (request.isHuge ? knob("HS1", 4096) : knob("S1", 1024)) /
+                      request.sourceBytes);
     blocker.cover(to, knob("D2", 1024) / request.destinationBytes);
     blocker.cover(from, knob("S2", 0) / request.sourceBytes);
   }

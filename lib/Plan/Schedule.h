@@ -34,6 +34,9 @@ struct Tile {
   /// Places in `axes`, from the smallest stride to the largest.
   SmallVector<unsigned> sourceOrder, destinationOrder;
   int64_t chunkLanes = 1;
+  /// Whether each source line is used up at once, and the stores wait for all
+  /// of them. Otherwise each destination line is stored as soon as it is whole.
+  bool readsFirst = false;
 };
 
 /// A loop over `axis`, or over blocks of `block` of its indices.
@@ -74,8 +77,15 @@ private:
 std::optional<Tile> chooseTile(Space &space, const Request &request,
                                Reach reach);
 
-/// Schedules a normalized space, whose axes it may split.
+/// Schedules `space`, whose axes it re-cuts to suit.
 Schedule chooseSchedule(Space &space, const Request &request, Reach reach);
+
+/// AVX2 masks words, and AVX-512 any element. Elsewhere LLVM would branch on
+/// each lane.
+inline bool hasLaneMasks(const Request &request) {
+  int64_t narrowest = std::min(request.sourceBytes, request.destinationBytes);
+  return request.target.vectorBits >= (narrowest >= 4 ? 256 : 512);
+}
 
 inline int64_t getVectorLanes(const Request &request) {
   return request.target.vectorBits / 8 / request.destinationBytes;

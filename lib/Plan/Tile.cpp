@@ -100,6 +100,25 @@ static bool prefersRuns(const Space &space, const Request &request,
          run * request.destinationBytes > kChunkBytes || to.size() == 1;
 }
 
+/// Whether the source rows behind one destination line may share so few sets of
+/// the L1 cache that they evict each other before they are used up.
+static bool rowsMayCollide(const Space &space, ArrayRef<unsigned> to,
+                           const Request &request) {
+  int64_t wayBytes = std::max(request.target.l1Bytes / kL1Ways, kLineBytes);
+  int64_t lanes = kLineBytes / request.destinationBytes, rowsPerSet = 1;
+  for (unsigned axis : to) {
+    int64_t rows = std::min(space.extents[axis].constantOr(lanes), lanes);
+    int64_t stride =
+        space.source.getStride(axis).value_or(0).constantOr(wayBytes) *
+        request.sourceBytes;
+    if (std::abs(stride) >= kLineBytes)
+      rowsPerSet *=
+          llvm::divideCeilSigned(rows * std::gcd(stride, wayBytes), wayBytes);
+    lanes = llvm::divideCeilSigned(lanes, rows);
+  }
+  return rowsPerSet > knob("WAYS", kL1Ways);
+}
+
 static SmallVector<unsigned> getPlaces(const Tile &tile,
                                        ArrayRef<unsigned> order) {
   auto places = llvm::to_vector(llvm::seq<unsigned>(tile.axes.size()));
@@ -135,10 +154,12 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
   if (!grower)
     return std::nullopt;
 
+  bool readsFirst = request.target.vectorBits >= 8 * kLineBytes ||
+                    (!request.isHuge && rowsMayCollide(space, to, request));
   if (reach == Reach::Lines) {
     // Batching along the destination needs no shuffle across chunks, unless
     // the core already spans several of them there.
-    auto [first, second] = grower->getRun(to) == chunkLanes
+    auto [first, second] = grower->getRun(to) == chunkLanes && !readsFirst
                                ? std::pair(to, from)
                                : std::pair(from, to);
     for (int64_t width = chunkLanes; width < lanes; width *= 2)
@@ -153,12 +174,12 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
       }
     };
     cover(to, request.destinationBytes);
-    if (knob("SRCLINE", 1))
-      cover(from, request.sourceBytes);
+    cover(from, request.sourceBytes);
   }
 
   Tile tile;
   tile.chunkLanes = chunkLanes;
+  tile.readsFirst = readsFirst;
   tile.axes = llvm::to_vector(llvm::make_second_range(grower->taken));
   tile.sourceOrder = getPlaces(tile, from);
   tile.destinationOrder = getPlaces(tile, destination.getOrder());

@@ -7,13 +7,15 @@
 // several such cores side by side, so no stage but the last crosses a chunk.
 //
 // An edge tile is the same network. Lanes outside the source are fill values,
-// and loads and stores are halved until they touch only what is theirs.
+// and loads and stores are halved until they touch only what is theirs. An edge
+// that is only known at run time masks them instead.
 
 #include "KernelBuilder.h"
 #include "Kernels.h"
 #include "Tuning.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace mlir::relayout;
@@ -38,6 +40,7 @@ public:
       extend(part.extent(), offset.getStride(part.axis).value_or(0));
   }
 
+  size_t size() const { return cells.size(); }
   Address operator[](Cell cell) const { return cells[cell]; }
   Expr getOffset(Cell cell) const {
     return bases[cells[cell].first] + cells[cell].second;
@@ -72,10 +75,9 @@ private:
 
 class TileWriter {
 public:
-  TileWriter(const Space &space, const Tile &tile, const Request &request,
-             SmallVector<Content> contents);
+  TileWriter(const Space &space, const Tile &tile, const Request &request);
 
-  Kernel write() &&;
+  std::optional<Kernel> write() &&;
 
 private:
   Cells enumerate(ArrayRef<unsigned> order,
@@ -88,10 +90,17 @@ private:
   Picks read(ArrayRef<Cell> cells);
   void load(ArrayRef<Cell> cells);
   void store(ArrayRef<Cell> cells);
-  void writeGroup(Cell origin);
+  void pairUp(ArrayRef<Cell> cells);
+  void flush(Cells cells);
+  void shuffleGroup(Cell origin);
+  LaneTest getTest(const Guard &guard, ArrayRef<Cell> cells);
+  std::vector<LaneTest> getTests(ArrayRef<Cell> cells, bool forStore);
 
   const Tile &tile;
   const Request &request;
+  /// The guards, if they are tested at run time.
+  SmallVector<Guard, 2> masks;
+  bool masksLanes = false;
   Addresses source, destination;
   /// By cell: what it holds, its rank in the destination, and its lane now.
   SmallVector<Content> contents;
@@ -108,12 +117,24 @@ private:
 } // namespace
 
 TileWriter::TileWriter(const Space &space, const Tile &tile,
-                       const Request &request, SmallVector<Content> contents)
+                       const Request &request)
     : tile(tile), request(request), source(space.source, tile),
-      destination(space.destination, tile), contents(std::move(contents)),
-      ranks(this->contents.size()), places(ranks.size()),
+      destination(space.destination, tile), contents(source.size(), kCopy),
+      ranks(source.size()), places(source.size()),
       cellStrides(computeStrides(llvm::map_to_vector(
           tile.axes, [](TileAxis part) { return part.extent(); }))) {
+  if (!llvm::all_of(space.guards,
+                    [&](const Guard &g) { return isStaticOn(g, space); }))
+    masks = space.guards;
+  else
+    for (const Guard &guard : llvm::reverse(space.guards)) {
+      Addresses indices(guard.index, tile);
+      for (auto [cell, content] : llvm::enumerate(contents))
+        if (int64_t index = indices.getOffset(cell).getConstantTerm();
+            index < 0 || index >= guard.limit.getConstantTerm())
+          content = guard.outside;
+    }
+
   core = enumerate(tile.sourceOrder,
                    [](TileAxis part) { return std::pair(part.core, 1); });
   batch = enumerate(tile.destinationOrder, [](TileAxis part) {
@@ -124,9 +145,9 @@ TileWriter::TileWriter(const Space &space, const Tile &tile,
   });
   for (auto [rank, cell] : llvm::enumerate(all)) {
     ranks[cell] = static_cast<int64_t>(rank);
-    if (this->contents[cell] == kCopy)
+    if (contents[cell] == kCopy)
       readable.insert(source[cell]);
-    if (this->contents[cell] != kKeep)
+    if (contents[cell] != kKeep)
       unwritten.insert(destination[cell]);
   }
 }
@@ -177,6 +198,25 @@ void TileWriter::regroup(ArrayRef<Cell> cells, Cell origin) {
   }
 }
 
+LaneTest TileWriter::getTest(const Guard &guard, ArrayRef<Cell> cells) {
+  Addresses indices(guard.index, tile);
+  LaneTest test{indices.getOffset(cells.front()), guard.limit, {}};
+  for (Cell cell : cells)
+    test.steps.push_back(indices[cell].second - indices[cells.front()].second);
+  return test;
+}
+
+std::vector<LaneTest> TileWriter::getTests(ArrayRef<Cell> cells,
+                                           bool forStore) {
+  std::vector<LaneTest> tests;
+  for (const Guard &guard : masks)
+    if (!forStore || guard.outside == kKeep) {
+      tests.push_back(getTest(guard, cells));
+      masksLanes |= !tests.back().isUniform();
+    }
+  return tests;
+}
+
 Picks TileWriter::read(ArrayRef<Cell> cells) {
   auto isCopied = [&](Cell cell) { return contents[cell] == kCopy; };
   Picks picks(cells.size());
@@ -190,8 +230,9 @@ Picks TileWriter::read(ArrayRef<Cell> cells) {
     return builder.materialize(picks);
   }
   auto lanes = static_cast<int64_t>(cells.size());
-  int step =
-      builder.add({Step::Load, lanes, -1, -1, source.getOffset(cells.front())});
+  Step load{Step::Load, lanes, -1, -1, source.getOffset(cells.front())};
+  load.tests = getTests(cells, /*forStore=*/false);
+  int step = builder.add(std::move(load));
   for (int64_t lane : llvm::seq(lanes))
     if (isCopied(cells[lane]))
       picks[lane] = {step, lane};
@@ -204,6 +245,14 @@ void TileWriter::load(ArrayRef<Cell> cells) {
   int step = builder.gather(picks);
   if (step >= 0 && request.converts)
     step = builder.add({Step::Convert, lanes, step});
+  for (const Guard &guard : llvm::reverse(masks)) {
+    if (guard.outside == kKeep)
+      continue;
+    Step select{Step::Select, lanes, step,
+                builder.getFill(guard.outside, lanes).step};
+    select.tests = {getTest(guard, cells)};
+    step = builder.add(std::move(select));
+  }
   for (auto [cell, pick] : llvm::zip_equal(cells, picks)) {
     if (contents[cell] == kCopy)
       pick.step = step;
@@ -223,15 +272,17 @@ void TileWriter::store(ArrayRef<Cell> cells) {
     store(cells.drop_front(cells.size() / 2));
     return;
   }
-  int value = builder.gather(locate(cells));
-  builder.add({Step::Store, static_cast<int64_t>(cells.size()), value, -1,
-               destination.getOffset(cells.front())});
+  Step store{Step::Store, static_cast<int64_t>(cells.size()),
+             builder.gather(locate(cells)), -1,
+             destination.getOffset(cells.front())};
+  store.tests = getTests(cells, /*forStore=*/true);
+  builder.add(std::move(store));
   for (Cell cell : cells)
     if (contents[cell] != kKeep)
       unwritten.erase(destination[cell]);
 }
 
-void TileWriter::writeGroup(Cell origin) {
+void TileWriter::shuffleGroup(Cell origin) {
   SmallVector<Cells> sorted;
   for (size_t start = 0; start < core.size(); start += tile.chunkLanes) {
     Cells &chunk =
@@ -256,49 +307,81 @@ void TileWriter::writeGroup(Cell origin) {
     }
     sorted = std::move(merged);
   } while (sorted.size() > 1);
-
-  Cells all = getRegister(core, origin);
-  sortByDestination(all);
-  size_t lanes = tile.chunkLanes * batch.size();
-  for (size_t start = 0; start < all.size(); start += lanes)
-    store(ArrayRef(all).slice(start, lanes));
 }
 
-Kernel TileWriter::write() && {
+/// Two vectors that each take a chunk from the same four registers share their
+/// first round of shuffles.
+void TileWriter::pairUp(ArrayRef<Cell> cells) {
+  llvm::MapVector<int, Cells> byRegister;
+  for (Cell cell : cells)
+    byRegister[places[cell].step].push_back(cell);
+  if (byRegister.size() != 4 || llvm::any_of(byRegister, [&](auto &entry) {
+        return entry.second.size() * 4 != cells.size();
+      }))
+    return;
+  for (auto *entry = byRegister.begin(); entry != byRegister.end();
+       entry += 2) {
+    entry->second.append(entry[1].second);
+    place(entry->second, locate(entry->second));
+  }
+}
+
+void TileWriter::flush(Cells cells) {
+  sortByDestination(cells);
+  size_t lanes = tile.chunkLanes * batch.size();
+  for (size_t start = 0; start < cells.size(); start += lanes) {
+    if (batch.size() == 4 && start % (2 * lanes) == 0)
+      pairUp(ArrayRef(cells).drop_front(start).take_front(2 * lanes));
+    store(ArrayRef(cells).slice(start, lanes));
+  }
+}
+
+std::optional<Kernel> TileWriter::write() && {
+  Cells pending;
+  auto completesLines = [&] {
+    size_t line = kLineBytes / request.destinationBytes;
+    sortByDestination(pending);
+    return pending.size() >= line &&
+           destination.areContiguous(ArrayRef(pending).take_front(line));
+  };
   for (Cell origin :
-       enumerate(knob("GORDER", 0) ? tile.sourceOrder : tile.destinationOrder,
+       enumerate(tile.readsFirst ? tile.sourceOrder : tile.destinationOrder,
                  [](TileAxis part) {
                    return std::pair(part.unroll, part.core * part.batch);
-                 }))
-    writeGroup(origin);
+                 })) {
+    shuffleGroup(origin);
+    pending.append(getRegister(core, origin));
+    if (!tile.readsFirst && completesLines())
+      flush(std::exchange(pending, {}));
+  }
+  flush(pending);
+  if (masksLanes && !hasLaneMasks(request))
+    return std::nullopt;
   return std::move(builder).finish();
 }
 
-/// What each cell holds, if that is known before run time.
-static std::optional<SmallVector<Content>> getContents(const Space &space,
-                                                       const Tile &tile) {
-  int64_t size = 1;
-  for (const TileAxis &part : tile.axes)
-    size *= part.extent();
-  SmallVector<Content> contents(size, kCopy);
-  for (const Guard &guard : llvm::reverse(space.guards)) {
-    Addresses indices(guard.index, tile);
-    for (Cell cell : llvm::seq(size)) {
-      std::optional<int64_t> index = indices.getOffset(cell).getConstant();
-      if (!index || !guard.limit.isConstant())
-        return std::nullopt;
-      if (*index < 0 || *index >= guard.limit.getConstantTerm())
-        contents[cell] = guard.outside;
-    }
-  }
-  return contents;
+bool relayout::isStaticOn(const Guard &guard, const Space &space) {
+  return guard.limit.isConstant() && !guard.index.anyAtom([&](const Atom &a) {
+    return a.kind != Atom::Axis || !llvm::is_contained(space.axes, a.id);
+  });
 }
 
 std::optional<Kernel> relayout::makeTileKernel(const Space &space,
                                                const Tile &tile,
                                                const Request &request) {
-  std::optional<SmallVector<Content>> contents = getContents(space, tile);
-  if (!contents)
+  // A store's mask is the guards that keep, so no fill may come before them.
+  bool isMaskable =
+      llvm::is_sorted(space.guards, [](const Guard &a, const Guard &b) {
+        return a.outside == kKeep && b.outside != kKeep;
+      });
+  bool isStatic = true;
+  for (const Guard &guard : space.guards) {
+    isStatic &= isStaticOn(guard, space);
+    for (unsigned axis : space.axes)
+      isMaskable &= std::abs(guard.index.getStride(axis).value_or(0).constantOr(
+                        INT64_MAX)) <= kMaxLaneStep;
+  }
+  if (!isStatic && !isMaskable)
     return std::nullopt;
-  return TileWriter(space, tile, request, std::move(*contents)).write();
+  return TileWriter(space, tile, request).write();
 }

@@ -15,6 +15,7 @@ inline int64_t knob(const char *name, int64_t value) {
 }
 
 constexpr int64_t kLineBytes = 64;
+constexpr int64_t kL1Ways = 8;
 /// Shuffles within a chunk of this size are cheap on every target.
 constexpr int64_t kChunkBytes = 16;
 
@@ -28,8 +29,16 @@ constexpr int64_t kMaxUnrolledTrips = 4;
 constexpr int64_t kMaxPlanCost = 4000;
 /// What a leaf costs in loops and bounds, in kernel steps.
 constexpr int64_t kLeafCost = 20;
+/// Keeps the lanes of a mask's test within 32 bits.
+constexpr int64_t kMaxLaneStep = 1 << 16;
 constexpr int kMaxSplits = 32;
 constexpr int kMaxQuotientAxes = 2;
+
+constexpr int64_t kStoresPerTrip = 4;
+constexpr int64_t kPrefetchLines = 4;
+constexpr size_t kMaxStreams = 4;
+constexpr int64_t kMinStretchBytes = 256;
+constexpr int64_t kMinStreamedRunBytes = 2048;
 
 /// Work of this many times the L2 cache is split into parts for threads.
 constexpr int64_t kParallelL2Multiple = 2;

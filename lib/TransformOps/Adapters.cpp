@@ -1,5 +1,6 @@
 #include "Adapters.h"
 
+#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -41,5 +42,9 @@ relayout::rewriteEach(Operation *transformOp,
   for (Operation *op : getUniquePayload(state, handle))
     if (llvm::Error error = rewrite(op))
       return toSilenceable(transformOp, results, std::move(error));
+  // MLIR is mostly built without assertions, so the tests ask for this.
+  if (std::getenv("RELAYOUT_VERIFY_EACH") &&
+      failed(verify(state.getTopLevel())))
+    return DiagnosedSilenceableFailure::definiteFailure();
   return DiagnosedSilenceableFailure::success();
 }

@@ -1,4 +1,5 @@
 #include "Relayout/IR/RelayoutOps.h"
+#include "Relayout/Passes/UpstreamModels.h"
 #include "Relayout/Registration.h"
 #include "Relayout/TransformOps/CodegenOps.h"
 #include "Relayout/TransformOps/LoweringOps.h"
@@ -69,5 +70,6 @@ private:
 
 void relayout::registerRelayout(DialectRegistry &registry) {
   registry.insert<RelayoutDialect>();
+  registerUpstreamModels(registry);
   registry.addExtensions<Extension>();
 }

@@ -77,6 +77,9 @@ struct Layout {
   bool isIdentity() const;
   /// Whether any element keeps what the destination held.
   bool keepsDestination() const;
+  /// Whether `size` is a symbol that scales or divides an axis, as the size of
+  /// a tile does.
+  bool isTileSize(const Expr &size) const;
   /// The number of atoms in the description, a measure of its cost to plan.
   int64_t getComplexity() const;
   /// Calls `visit` on every expression.

@@ -19,6 +19,17 @@
 
 namespace mlir::relayout {
 
+/// All that `malloc` promises, and enough to stream at the speed of memory.
+constexpr int64_t kStreamAlignment = 16;
+
+/// Holds in lane `i` where `0 <= base + steps[i] < limit`.
+struct LaneTest {
+  bool isUniform() const { return llvm::all_equal(steps); }
+
+  Expr base, limit;
+  SmallVector<int64_t, 0> steps;
+};
+
 /// One operation of a kernel. Operands are the numbers of earlier steps.
 struct Step {
   enum Kind : uint8_t {
@@ -26,13 +37,19 @@ struct Step {
     Convert, ///< The element conversion, applied to `first`.
     Fill,    ///< Fill value number `first` in every lane.
     Shuffle, ///< Lanes of `first` and `second`, which are equally wide.
+    Select,  ///< `first` where the tests hold, `second` elsewhere.
     Store,   ///< `first` to the destination at `offset`.
-    Stream,  ///< A Store that bypasses the cache, aligned to its own size.
-    PrefetchSource,
-    PrefetchDestination
+    Stream,  ///< A Store that bypasses the cache, at `kStreamAlignment`.
+    Prefetch ///< The source line at `offset`, which need not exist.
   };
   /// The `lanes` of a step on one element rather than on a vector.
   static constexpr int64_t kScalar = 0;
+
+  void forEachOperand(function_ref<void(int &)> visit) {
+    for (int *operand : {&first, &second})
+      if (kind != Fill && *operand >= 0)
+        visit(*operand);
+  }
 
   Kind kind;
   int64_t lanes = kScalar;
@@ -40,6 +57,8 @@ struct Step {
   Expr offset = 0;
   /// For a Shuffle; -1 is a lane that nothing reads.
   SmallVector<int64_t, 0> mask = {};
+  /// A Load or a Store touches only the lanes in which all of these hold.
+  std::vector<LaneTest> tests = {};
 };
 
 struct Node;
@@ -88,6 +107,8 @@ struct Request {
   bool converts = false;
   bool hasVectors = true;
   Target target;
+  /// Set by the planner for a version whose data far outgrows the caches.
+  bool isHuge = false;
 };
 
 struct Plan {

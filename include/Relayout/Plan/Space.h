@@ -12,8 +12,11 @@ struct Space {
   Space(const Layout &layout, ArrayRef<Expr> sourceStrides,
         ArrayRef<Expr> destinationStrides);
 
+  /// Drops unit axes, and the guards and divisions that decide nothing.
+  void simplify();
+
   /// Splits axes until the divisions in the offsets are gone, where a split can
-  /// do that, then drops unit axes and merges contiguous ones.
+  /// do that, then merges contiguous ones.
   void normalize();
 
   /// Rewrites the divisions that `axis` stands in, so that offsets and guards
@@ -50,7 +53,6 @@ struct Space {
   Content content = kCopy;
 
 private:
-  void simplify();
   void replace(const Atom &atom, const Expr &value);
   SmallVector<Atom> getDivisions() const;
   bool splitForDivision(const Atom &division);

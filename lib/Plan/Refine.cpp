@@ -1,0 +1,181 @@
+#include "Refine.h"
+
+#include "Tuning.h"
+
+#include <map>
+#include <set>
+
+using namespace mlir;
+using namespace mlir::relayout;
+
+/// The loops around a kernel, innermost last.
+using Loops = SmallVector<const Loop *>;
+
+static void forEachKernel(Nodes &nodes, Loops &loops,
+                          function_ref<void(Kernel &)> visit) {
+  for (Node &node : nodes) {
+    if (auto *kernel = std::get_if<Kernel>(&node)) {
+      visit(*kernel);
+    } else if (auto *loop = std::get_if<Loop>(&node)) {
+      loops.push_back(loop);
+      forEachKernel(loop->body, loops, visit);
+      loops.pop_back();
+    } else if (auto *branch = std::get_if<Branch>(&node)) {
+      forEachKernel(branch->taken, loops, visit);
+      forEachKernel(branch->otherwise, loops, visit);
+    }
+  }
+}
+
+static auto getSteps(Kernel &kernel, Step::Kind kind) {
+  return llvm::make_filter_range(
+      kernel.steps, [kind](const Step &step) { return step.kind == kind; });
+}
+
+static bool isMasked(const Kernel &kernel) {
+  return llvm::any_of(kernel.steps,
+                      [](const Step &step) { return !step.tests.empty(); });
+}
+
+static Kernel repeat(const Kernel &kernel, unsigned axis, int64_t times) {
+  Kernel result;
+  for (int64_t trip : llvm::seq(times)) {
+    auto base = static_cast<int>(result.steps.size());
+    for (Step step : kernel.steps) {
+      step.forEachOperand([&](int &operand) { operand += base; });
+      step.offset = step.offset.replaceAxis(axis, Expr::axis(axis) + trip);
+      result.steps.push_back(std::move(step));
+    }
+  }
+  return result;
+}
+
+/// Splits an unrolled main part off the front of `loop`, if that pays.
+static std::optional<Loop> takeUnrolledPart(Loop &loop) {
+  auto *kernel =
+      loop.body.size() == 1 ? std::get_if<Kernel>(&loop.body.front()) : nullptr;
+  if (!kernel || loop.step != 1 || isMasked(*kernel))
+    return std::nullopt;
+  int64_t stores = llvm::range_size(getSteps(*kernel, Step::Store));
+  int64_t times = knob("UNROLL", kStoresPerTrip) / std::max<int64_t>(stores, 1);
+  Expr trips = max(loop.end - loop.begin, 0);
+  if (times < 2 || trips.constantOr(times) < times)
+    return std::nullopt;
+  Expr middle = loop.begin + floorDiv(trips, times) * times;
+  return Loop{loop.axis,
+              std::exchange(loop.begin, middle),
+              middle,
+              times,
+              {repeat(*kernel, loop.axis, times)}};
+}
+
+void relayout::unrollSmallKernels(Nodes &nodes) {
+  Nodes result;
+  for (Node &node : nodes) {
+    if (auto *branch = std::get_if<Branch>(&node)) {
+      unrollSmallKernels(branch->taken);
+      unrollSmallKernels(branch->otherwise);
+    } else if (auto *loop = std::get_if<Loop>(&node)) {
+      unrollSmallKernels(loop->body);
+      if (std::optional<Loop> unrolled = takeUnrolledPart(*loop))
+        result.emplace_back(std::move(*unrolled));
+      if (loop->begin == loop->end)
+        continue;
+    }
+    result.push_back(std::move(node));
+  }
+  nodes = std::move(result);
+}
+
+void relayout::prefetchTileRows(Nodes &nodes, const Request &request) {
+  int64_t line = std::max<int64_t>(kLineBytes / request.sourceBytes, 1);
+  Loops loops;
+  forEachKernel(nodes, loops, [&](Kernel &kernel) {
+    if (getSteps(kernel, Step::Shuffle).empty() || isMasked(kernel))
+      return;
+    std::set<Expr, ExprOrder> lines;
+    for (const Step &load : getSteps(kernel, Step::Load))
+      lines.insert(load.offset -
+                   llvm::mod(load.offset.getConstantTerm(), line));
+    for (const Expr &offset : lines)
+      kernel.steps.push_back({Step::Prefetch, Step::kScalar, -1, -1,
+                              offset + knob("PFL", kPrefetchLines) * line});
+  });
+}
+
+/// Whether the kernel writes few stretches, each long or taken up by the next
+/// trip. Lone lines, far apart, stream more slowly than they are cached.
+static bool writesStretches(Kernel &kernel, const Loops &loops, int64_t bytes) {
+  std::map<Expr, int64_t, ExprOrder> lengthByEnd;
+  for (const Step &store : getSteps(kernel, Step::Store)) {
+    auto before = lengthByEnd.extract(store.offset);
+    lengthByEnd[store.offset + store.lanes] =
+        store.lanes + (before ? before.mapped() : 0);
+  }
+  return !loops.empty() && lengthByEnd.size() <= kMaxStreams &&
+         llvm::all_of(lengthByEnd, [&](const auto &stretch) {
+           const auto &[end, length] = stretch;
+           return length * bytes >= kMinStretchBytes ||
+                  end.getStride(loops.back()->axis).value_or(0) *
+                          loops.back()->step ==
+                      length;
+         });
+}
+
+/// Whether `offset` is always a multiple of `alignment`, provided that the
+/// run-time strides that this adds to `assumed` are.
+static bool isAligned(Expr offset, const Loops &loops, int64_t alignment,
+                      std::set<Expr, ExprOrder> &assumed) {
+  for (const Loop *loop : llvm::reverse(loops))
+    if (loop->step > 1 && divideExactly(loop->begin, loop->step))
+      offset =
+          offset.replaceAxis(loop->axis, Expr::axis(loop->axis) * loop->step);
+    else if (loop->step > 1 && loop->begin.isConstant())
+      offset = offset.replaceAxis(
+          loop->axis, loop->begin + Expr::axis(loop->axis) * loop->step);
+  for (Term term : offset.getTerms()) {
+    llvm::erase_if(term.factors,
+                   [](const Atom &atom) { return Expr(atom).usesAnyAxis(); });
+    if (term.coefficient % alignment == 0)
+      continue;
+    if (term.factors.empty())
+      return false;
+    assumed.emplace(std::move(term));
+  }
+  return offset.getConstantTerm() % alignment == 0;
+}
+
+std::optional<Expr> relayout::streamStores(Nodes &nodes,
+                                           const Request &request) {
+  int64_t bytes = request.destinationBytes;
+  // Runs that align themselves need only a whole element's alignment.
+  int64_t addressAlignment = 0;
+  std::set<Expr, ExprOrder> assumed;
+  Loops loops;
+  forEachKernel(nodes, loops, [&](Kernel &kernel) {
+    if (!getSteps(kernel, Step::Stream).empty()) {
+      addressAlignment = std::max(addressAlignment, bytes);
+      return;
+    }
+    std::set<Expr, ExprOrder> strides;
+    auto isStreamable = [&](const Step &store) {
+      return store.lanes * bytes >= kStreamAlignment &&
+             isAligned(store.offset, loops, kStreamAlignment / bytes, strides);
+    };
+    if (getSteps(kernel, Step::Load).empty() || isMasked(kernel) ||
+        !llvm::all_of(getSteps(kernel, Step::Store), isStreamable) ||
+        !writesStretches(kernel, loops, bytes))
+      return;
+    for (Step &step : kernel.steps)
+      if (step.kind == Step::Store)
+        step.kind = Step::Stream;
+    assumed.merge(strides);
+    addressAlignment = kStreamAlignment;
+  });
+  if (addressAlignment == 0)
+    return std::nullopt;
+  Expr misalignment = mod(request.destinationAddress, addressAlignment);
+  for (const Expr &stride : assumed)
+    misalignment += mod(stride * bytes, kStreamAlignment);
+  return 0 - misalignment;
+}

@@ -1,0 +1,23 @@
+// Edits to the innermost loops of a finished nest.
+
+#ifndef RELAYOUT_LIB_PLAN_REFINE_H
+#define RELAYOUT_LIB_PLAN_REFINE_H
+
+#include "Relayout/Plan/Plan.h"
+
+namespace mlir::relayout {
+
+/// Unrolls loops whose kernel is too small to hide the loop's own cost.
+void unrollSmallKernels(Nodes &nodes);
+
+/// Has each tile fetch the lines that follow the source rows it reads.
+void prefetchTileRows(Nodes &nodes, const Request &request);
+
+/// Turns stores that write long aligned stretches into streaming stores.
+/// Returns the condition, as for a Branch, under which they are aligned; or
+/// nothing if the nest ends up with no streaming store.
+std::optional<Expr> streamStores(Nodes &nodes, const Request &request);
+
+} // namespace mlir::relayout
+
+#endif // RELAYOUT_LIB_PLAN_REFINE_H
