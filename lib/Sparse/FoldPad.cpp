@@ -36,17 +36,18 @@ struct Plan {
 
 class PadFolder {
 public:
+  /// `spared`, if any, is left as dead code where it would be erased.
   PadFolder(RewriterBase &rewriter, SymbolTableCollection &symbols, Plan plan,
-            bool spareNextOp)
+            Operation *spared)
       : rewriter(rewriter), symbols(symbols), pad(plan.pad),
-        needsSnapshot(plan.needsSnapshot),
-        spared(spareNextOp ? pad->getNextNode() : nullptr) {}
+        needsSnapshot(plan.needsSnapshot), spared(spared) {}
 
   void run();
 
 private:
   Value sparsifySource();
   Value foldUses();
+  void foldIfCrop(Operation *op);
   void foldReader(OpOperand &use, Padded padded);
   Value emitDenseBefore(Operation *op, Padded padded, RankedTensorType type);
   void retire(Operation *op, ValueRange replacement);
@@ -271,19 +272,59 @@ Value PadFolder::sparsifySource() {
   return source;
 }
 
+/// Tiling leaves slices on either side of a pad, and the sparsifier cannot
+/// lower them. A slice with unit strides is a pad by negative amounts.
+void PadFolder::foldIfCrop(Operation *op) {
+  auto slice = dyn_cast_if_present<tensor::ExtractSliceOp>(op);
+  if (!slice || slice->use_empty() || !slice.hasUnitStride() ||
+      !isSparse(slice.getType()) ||
+      slice.getType().getEncoding() != slice.getSourceType().getEncoding())
+    return;
+  Emitter e(rewriter, slice);
+  Values low, high;
+  for (auto [dim, offset, size] :
+       llvm::enumerate(slice.getMixedOffsets(), slice.getMixedSizes())) {
+    low.push_back(e.sub(e.index(0), e.index(offset)));
+    high.push_back(e.sub(e.add(e.index(offset), e.index(size)),
+                         e.size(slice.getSource(), dim)));
+  }
+  auto crop = tensor::PadOp::create(
+      e, slice.getType(), slice.getSource(), getAsOpFoldResult(low),
+      getAsOpFoldResult(high), e.zero(slice.getType().getElementType()));
+  rewriter.replaceAllUsesWith(slice, e.finish(crop));
+
+  TensorEnds ends;
+  llvm::Expected<Plan> plan = makePlan(crop, ends);
+  if (!plan) {
+    llvm::consumeError(plan.takeError());
+    return rewriter.replaceOp(crop, slice);
+  }
+  if (slice != spared)
+    rewriter.eraseOp(slice);
+  PadFolder(rewriter, symbols, *plan, spared).run();
+}
+
 void PadFolder::run() {
-  Value source = isSparse(pad.getSourceType()) ? Value() : sparsifySource();
-  Value result =
-      isSparse(pad.getResultType())
-          ? foldUses()
-          : emitDenseBefore(pad, {pad.getSource(), pad}, pad.getResultType());
-  if (result)
+  Value converted = isSparse(pad.getSourceType()) ? Value() : sparsifySource();
+  Value source = pad.getSource();
+  Value result = isSparse(pad.getResultType())
+                     ? foldUses()
+                     : emitDenseBefore(pad, {source, pad}, pad.getResultType());
+  if (result) {
     rewriter.replaceOp(pad, result);
-  else
+    for (Operation *slice : llvm::filter_to_vector(
+             result.getUsers(), llvm::IsaPred<tensor::ExtractSliceOp>))
+      foldIfCrop(slice);
+    freeIfLocal(rewriter, result, symbols);
+  } else {
     rewriter.eraseOp(pad);
-  for (Value created : {source, result})
-    if (created)
-      freeIfLocal(rewriter, created, symbols);
+  }
+  if (converted)
+    freeIfLocal(rewriter, converted, symbols);
+  // A walk also holds the op after each ancestor, which may use a slice
+  // outside.
+  else if (!spared || source.getParentBlock() == spared->getBlock())
+    foldIfCrop(source.getDefiningOp());
 }
 
 bool relayout::isSparsePad(Operation *op) {
@@ -308,7 +349,9 @@ llvm::Error relayout::foldSparsePads(RewriterBase &rewriter,
   OpBuilder::InsertionGuard guard(rewriter);
   // Last first, so that in a pad of a pad the inner one sees its final uses.
   for (Plan plan : llvm::reverse(plans))
-    PadFolder(rewriter, symbols, plan, spareNextOp).run();
+    PadFolder(rewriter, symbols, plan,
+              spareNextOp ? plan.pad->getNextNode() : nullptr)
+        .run();
   return llvm::Error::success();
 }
 

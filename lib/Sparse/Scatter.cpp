@@ -26,18 +26,17 @@ public:
 
 private:
   int64_t countLanes(const Target &target);
-  void forEachLane(Value begin, Value end,
-                   function_ref<void(Value, VectorType)> body);
+  void forEachLane(Value count, function_ref<void(Value, VectorType)> body);
+  void nestWithLanes(ArrayRef<unsigned> loops, const Values &point,
+                     function_ref<void(ValueRange, VectorType)> body);
 
   IRMapping readInputs(ValueRange point, VectorType lanes);
   Value evaluate(ValueRange point, Value entry, Value old, VectorType lanes);
-  Value evaluateAbsent(ValueRange point, Value old);
   void update(ValueRange point, Value entry, VectorType lanes);
 
   void scatterFibre(const Fibre &fibre);
   void scatterAlong(const Fibre &fibre, Values point,
                     ArrayRef<unsigned> innerLoops);
-  void scatterEntry(Value entry, const Values &point, ArrayRef<unsigned> loops);
   void scatterEntries();
   void scatterExtremum();
 
@@ -93,13 +92,12 @@ int64_t Scatter::countLanes(const Target &target) {
 }
 
 /// Covers a range with whole vectors, and the rest with scalars.
-void Scatter::forEachLane(Value begin, Value end,
+void Scatter::forEachLane(Value count,
                           function_ref<void(Value, VectorType)> body) {
-  Value count = e.max(e.sub(end, begin), e.index(0));
-  Value middle = e.sub(end, e.rem(count, numLanes));
+  Value middle = e.sub(count, e.rem(count, numLanes));
   auto lanes = VectorType::get(numLanes, e.getIndexType());
-  e.loop(begin, middle, numLanes, [&](Value at) { body(at, lanes); });
-  e.loop(middle, end, [&](Value at) { body(at, {}); });
+  e.loop(e.index(0), middle, numLanes, [&](Value at) { body(at, lanes); });
+  e.loop(middle, count, [&](Value at) { body(at, {}); });
 }
 
 static VectorType getLanesOf(Value shaped, VectorType lanes) {
@@ -150,12 +148,6 @@ Value Scatter::evaluate(ValueRange point, Value entry, Value old,
   return e.splat(mapping.lookupOrDefault(yielded), lanes);
 }
 
-Value Scatter::evaluateAbsent(ValueRange point, Value old) {
-  IRMapping mapping = readInputs(point, {});
-  mapping.map(op.getRegionOutputArgs()[0], old);
-  return cloneForAbsent(e, consumer, mapping);
-}
-
 void Scatter::update(ValueRange point, Value entry, VectorType lanes) {
   Values at = locateOutput(point);
   Value old = e.read(output.get(), at, getLanesOf(output.get(), lanes));
@@ -167,20 +159,19 @@ void Scatter::update(ValueRange point, Value entry, VectorType lanes) {
   e.write(e.add(count, e.splat(one, lanes)), hits, at);
 }
 
-/// Runs `loops`, which no subscript uses, for one entry.
-void Scatter::scatterEntry(Value entry, const Values &point,
-                           ArrayRef<unsigned> loops) {
+/// Runs `loops`, with the lanes innermost if they are among them.
+void Scatter::nestWithLanes(ArrayRef<unsigned> loops, const Values &point,
+                            function_ref<void(ValueRange, VectorType)> body) {
   SmallVector<unsigned> outer(loops);
   llvm::erase_if(outer, [&](unsigned loop) { return isLaneLoop(loop); });
   space.nest(outer, point, [&](Values point) {
     if (outer.size() == loops.size())
-      return update(point, entry, {});
+      return body(point, {});
     unsigned lane = consumer.outputLoops.back();
-    forEachLane(e.index(0), space.getExtent(lane),
-                [&](Value at, VectorType lanes) {
-                  point[lane] = at;
-                  update(point, entry, lanes);
-                });
+    forEachLane(space.getExtent(lane), [&](Value at, VectorType lanes) {
+      point[lane] = at;
+      body(point, lanes);
+    });
   });
 }
 
@@ -193,8 +184,8 @@ void Scatter::scatterAlong(const Fibre &fibre, Values point,
   // Consecutive entries that go to consecutive elements, as in pooling.
   if (isInnermost && isLaneLoop(subscript.pivot) && !fibre.coordinates &&
       (fibre.values || view.getUniformBorder())) {
-    Value count = e.sub(fibre.end, fibre.begin);
-    forEachLane(e.index(0), count, [&](Value offset, VectorType lanes) {
+    Value count = e.max(e.sub(fibre.end, fibre.begin), e.index(0));
+    forEachLane(count, [&](Value offset, VectorType lanes) {
       Value position = e.add(fibre.begin, offset);
       point[subscript.pivot] = e.add(fibre.origin[fibre.dim], position);
       Value entry = fibre.values ? e.read(fibre.values, position,
@@ -212,14 +203,20 @@ void Scatter::scatterAlong(const Fibre &fibre, Values point,
     view.forEachEntry(fibre, [&](ValueRange coordinates, Value entry) {
       point[subscript.pivot] = coordinates[fibre.dim];
       sum.set(evaluate(point, entry, sum.get(), {}));
+      // The order of a sum is free, which lets LLVM keep several in flight.
+      if (auto add = sum.get().getDefiningOp<arith::AddFOp>())
+        add.setFastmath(add.getFastmath() | arith::FastMathFlags::reassoc);
     });
     output.write(sum.get(), at);
     return;
   }
 
   view.forEachEntry(fibre, [&](ValueRange coordinates, Value entry) {
-    e.when(space.solve(fibre.dim, coordinates[fibre.dim], point),
-           [&] { scatterEntry(entry, point, innerLoops); });
+    e.when(space.solve(fibre.dim, coordinates[fibre.dim], point), [&] {
+      nestWithLanes(innerLoops, point, [&](ValueRange at, VectorType lanes) {
+        update(at, entry, lanes);
+      });
+    });
   });
 }
 
@@ -259,12 +256,18 @@ void Scatter::scatterExtremum() {
   hits = e.clear(counts.get());
 
   scatterEntries();
-  space.nest(consumer.outputLoops, space.makePoint(), [&](const Values &point) {
-    Values at = locateOutput(point);
-    Value old = e.read(output.get(), at);
-    Value seesAbsent = e.below(e.readIndex(hits, at), places);
-    output.write(e.select(seesAbsent, evaluateAbsent(point, old), old), at);
-  });
+  Value absent = e.zero(getElementTypeOrSelf(view.getValues()));
+  Value full = e.createOrFold<arith::IndexCastUIOp>(counter, places);
+  nestWithLanes(
+      consumer.outputLoops, space.makePoint(),
+      [&](ValueRange point, VectorType lanes) {
+        Values at = locateOutput(point);
+        Value old = e.read(output.get(), at, getLanesOf(output.get(), lanes));
+        Value count = e.read(hits, at, getLanesOf(hits, lanes));
+        output.write(e.select(e.below(count, e.splat(full, lanes)),
+                              evaluate(point, absent, old, lanes), old),
+                     at);
+      });
 }
 
 Value Scatter::emit() {
@@ -275,7 +278,9 @@ Value Scatter::emit() {
   if (consumer.kind == Consumer::Kind::Elementwise)
     space.nest(consumer.outputLoops, space.makePoint(),
                [&](const Values &point) {
-                 output.write(evaluateAbsent(point, {}), locateOutput(point));
+                 IRMapping mapping = readInputs(point, {});
+                 output.write(cloneForAbsent(e, consumer, mapping),
+                              locateOutput(point));
                });
   scatterEntries();
   return output.get();

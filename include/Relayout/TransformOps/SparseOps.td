@@ -20,7 +20,8 @@ def PadFoldIntoSparseOp : Relayout_ReplacingOp<"pad_fold_into_sparse"> {
     ops, named or generic, and conversions to dense. A pad with a dense result
     is a fill and a scatter. For any other use, and under `nofold`, the padded
     tensor is built, in time linear in its entries and dense levels. Amounts
-    may be dynamic, and a negative one crops.
+    may be dynamic, and a negative one crops. A unit-stride `tensor.extract_slice`
+    on either side of the pad, as tiling leaves, is taken as such a crop.
 
     #### Meaning
 
