@@ -191,7 +191,7 @@ def collapse(b: Builder, t: Tensor) -> Tensor:
         if not groups or b.chance(0.5):
             groups.append([])
         groups[-1].append(dim)
-    if len(groups) == t.rank:
+    if len(groups) == t.rank or (b.stock and not t.data.size):
         raise Inapplicable
     shape = [math.prod(t.shape[dim] for dim in group) for group in groups]
     result = t.like(t.data.reshape(shape), [all(t.static[dim] for dim in g) for g in groups])
@@ -220,7 +220,9 @@ def extract(b: Builder, t: Tensor) -> Tensor:
     kept = [d for d in range(t.rank) if data.shape[d] > 1 or not static[d] or b.chance(0.5)]
     kept = kept if may_drop else list(range(t.rank))
     result = t.like(data.reshape([data.shape[d] for d in kept]), [static[d] for d in kept])
-    return b.define(result, f"tensor.extract_slice {t.name}{place} : {t.type} to {result.type}")
+    result = b.define(result, f"tensor.extract_slice {t.name}{place} : {t.type} to {result.type}")
+    # The stock pipeline would pass it to a caller or a callee with its gaps.
+    return copy(b, result) if b.stock and not all(result.static[1:]) else result
 
 
 def filled(b: Builder, t: Tensor) -> Tensor:

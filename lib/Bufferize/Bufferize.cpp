@@ -1,9 +1,8 @@
 #include "Relayout/Bufferize/Bufferize.h"
 
 #include "Deallocation.h"
-#include "Relayout/Lowering/Expansion.h"
 #include "Relayout/Support/FirstError.h"
-#include "Slices.h"
+#include "Views.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Bufferize.h"
@@ -50,21 +49,6 @@ static bool bordersOnUnknownOp(Operation *op) {
   Operation *producer =
       toBuffer ? toBuffer.getTensor().getDefiningOp() : nullptr;
   return producer && !isa<BufferizableOpInterface>(producer);
-}
-
-/// To give a view the identity layout, upstream casts it whenever the static
-/// strides agree, although nothing is known of the dynamic ones.
-static bool hidesGaps(memref::CastOp op) {
-  auto type = dyn_cast<MemRefType>(op.getType());
-  if (!type || !type.getLayout().isIdentity() ||
-      ShapedType::isStaticShape(type.getStridesAndOffset().first))
-    return false;
-  for (; op; op = op.getSource().getDefiningOp<memref::CastOp>()) {
-    auto source = dyn_cast<MemRefType>(op.getSource().getType());
-    if (!source || source.getLayout().isIdentity())
-      return false;
-  }
-  return true;
 }
 
 namespace {
@@ -142,11 +126,9 @@ LogicalResult ModuleBufferizer::eliminateEmpties() {
   OneShotAnalysisState analysis(module, analysisOptions);
   if (failed(analyzeModuleOp(module, analysis)))
     return failure();
-  for (func::FuncOp function : llvm::make_first_range(functions)) {
+  for (func::FuncOp function : llvm::make_first_range(functions))
     if (failed(eliminateEmptyTensors(rewriter, function, analysis)))
       return failure();
-    disambiguateSlices(rewriter, function);
-  }
   return success();
 }
 
@@ -174,6 +156,7 @@ LogicalResult ModuleBufferizer::bufferize(ArrayRef<Operation *> symbols) {
     options.copyBeforeWrite = !isa<func::FuncOp>(symbol);
     if (failed(bufferizeOp(symbol, options, state)))
       return failure();
+    repairViews(rewriter, symbol);
     symbol->walk([&](memref::CastOp cast) {
       if (!ownCasts.contains(cast) && hidesGaps(cast)) {
         rewriter.setInsertionPoint(cast);
@@ -203,13 +186,17 @@ void ModuleBufferizer::cleanUp(func::FuncOp function) {
           .setListener(this)
           .setUseTopDownTraversal()
           .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal);
-  // Patterns that stop short of a fixed point still leave valid IR.
-  (void)applyPatternsGreedily(function, patterns, config);
+  auto canonicalize = [&] {
+    // Patterns that stop short of a fixed point still leave valid IR.
+    (void)applyPatternsGreedily(function, patterns, config);
+    repairViews(rewriter, function);
+  };
+  canonicalize();
   DominanceInfo dominance;
   bool changed = false;
   eliminateCommonSubExpressions(rewriter, dominance, function, &changed);
   if (changed)
-    (void)applyPatternsGreedily(function, patterns, config);
+    canonicalize();
 }
 
 /// A call that returns one of its operands would hide that from the clean-up,
@@ -259,11 +246,9 @@ LogicalResult ModuleBufferizer::run() {
   for (func::FuncOp function : llvm::make_first_range(functions))
     forwardArgumentsAndCleanUp(function, table, visited);
   BufferFlow flow(module, functions, allocations);
-  for (func::FuncOp function : llvm::make_first_range(functions)) {
+  for (func::FuncOp function : llvm::make_first_range(functions))
     if (freeOwnedBuffers(rewriter, function, flow))
       cleanUp(function);
-    replaceUnlowerableExpansions(rewriter, function);
-  }
   return success();
 }
 

@@ -2,4 +2,4 @@ target_sources(Relayout PRIVATE
   BufferFlow.cpp
   Bufferize.cpp
   Deallocation.cpp
-  Slices.cpp)
+  Views.cpp)

@@ -1,5 +1,4 @@
 target_sources(Relayout PRIVATE
-  Expansion.cpp
   HloPad.cpp
   Lowering.cpp
   Pack.cpp

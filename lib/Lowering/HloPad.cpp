@@ -244,7 +244,7 @@ static Value buildInteriorPadding(TensorBuilder &b, Value source, Value value,
   }
   Value empty = tensor::EmptyOp::create(b, spreadSizes, value.getType());
   Value filled = linalg::FillOp::create(b, value, empty).getResult(0);
-  if (isStaticallyEmpty(source) || isStaticallyEmpty(filled))
+  if (isKnownEmpty(source) || isKnownEmpty(filled))
     return filled;
   return tensor::InsertSliceOp::create(
       b, source, filled, b.repeat(0, sizes.size()), sizes, strides);

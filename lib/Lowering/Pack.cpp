@@ -135,7 +135,7 @@ static tensor::ExtractSliceOp buildUnpad(TensorBuilder &b,
 LoweredUnPack relayout::lowerUnPack(RewriterBase &rewriter, linalg::UnPackOp op,
                                     bool unpadLikeAsExtractSlice) {
   LoweredUnPack lowered;
-  if (isStaticallyEmpty(op.getSource()) || isStaticallyEmpty(op.getDest())) {
+  if (isKnownEmpty(op.getSource()) || isKnownEmpty(op.getDest())) {
     rewriter.replaceOp(op, op.getDest());
     return lowered;
   }

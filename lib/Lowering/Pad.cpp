@@ -147,7 +147,7 @@ LoweredPad relayout::lowerPad(RewriterBase &rewriter, tensor::PadOp op,
   else
     lowered.fill = buildVaryingFill(rewriter, b, op, interior, dest);
   Value filled = lowered.fill->getResult(0);
-  if (interior.isEmpty) {
+  if (interior.isEmpty || isKnownEmpty(op.getSource())) {
     rewriter.replaceOp(op, filled);
     return lowered;
   }

@@ -115,6 +115,30 @@ tensor::PadOp TensorBuilder::buildPad(RankedTensorType wanted, Value source,
   return pad;
 }
 
-bool relayout::isStaticallyEmpty(Value tensor) {
-  return llvm::is_contained(cast<ShapedType>(tensor.getType()).getShape(), 0);
+/// `budget` bounds the number of tensors that are looked at.
+static bool searchForEmptiness(Value tensor, int &budget) {
+  auto type = dyn_cast<RankedTensorType>(tensor.getType());
+  if (!type || type.hasStaticShape() || llvm::is_contained(type.getShape(), 0))
+    return type && llvm::is_contained(type.getShape(), 0);
+  Operation *op = tensor.getDefiningOp();
+  if (!op || --budget < 0)
+    return false;
+  if (auto empty = dyn_cast<tensor::EmptyOp>(op))
+    return llvm::any_of(empty.getMixedSizes(), isZeroInteger);
+  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+      slice && llvm::any_of(slice.getMixedSizes(), isZeroInteger))
+    return true;
+  if (isa<tensor::CastOp, tensor::ExpandShapeOp, tensor::CollapseShapeOp,
+          tensor::ExtractSliceOp, linalg::CopyOp, linalg::TransposeOp>(op) &&
+      searchForEmptiness(op->getOperand(0), budget))
+    return true;
+  auto writer = dyn_cast<DestinationStyleOpInterface>(op);
+  return writer &&
+         searchForEmptiness(
+             writer.getTiedOpOperand(cast<OpResult>(tensor))->get(), budget);
+}
+
+bool relayout::isKnownEmpty(Value tensor) {
+  int budget = 16;
+  return searchForEmptiness(tensor, budget);
 }

@@ -44,9 +44,9 @@ public:
                          ArrayRef<OpFoldResult> high, Value value);
 };
 
-/// Whether the type alone shows that `tensor` has no elements. Slices of such
-/// a tensor do not verify.
-bool isStaticallyEmpty(Value tensor);
+/// Whether `tensor` is seen to have no elements. Slices of such a tensor do not
+/// verify, at the latest once canonicalization has made its type static.
+bool isKnownEmpty(Value tensor);
 
 } // namespace mlir::relayout
 

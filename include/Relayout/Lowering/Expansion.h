@@ -1,22 +1,21 @@
-// Upstream's `expand-strided-metadata` finds the dynamic size in a group of an
-// `expand_shape` by dividing by the others. It crashes if one of those is
-// dynamic too, or zero.
-
 #ifndef RELAYOUT_LOWERING_EXPANSION_H
 #define RELAYOUT_LOWERING_EXPANSION_H
 
 #include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
-#include "mlir/IR/PatternMatch.h"
 
 namespace mlir::relayout {
 
-/// Whether upstream can lower an `expand_shape` to `result`.
-bool canLowerExpansion(ShapedType result,
-                       ArrayRef<ReassociationIndices> groups);
-
-/// Rewrites each `memref.expand_shape` under `root` that upstream cannot lower
-/// as a `memref.reinterpret_cast`.
-void replaceUnlowerableExpansions(RewriterBase &rewriter, Operation *root);
+/// Whether upstream can lower an `expand_shape` to `result`. It finds the
+/// dynamic size in a group by dividing by the others, and crashes if one of
+/// those is dynamic too, or zero.
+inline bool canLowerExpansion(ShapedType result,
+                              ArrayRef<ReassociationIndices> groups) {
+  return llvm::all_of(groups, [&](ArrayRef<int64_t> group) {
+    ArrayRef<int64_t> sizes = result.getShape().slice(group[0], group.size());
+    return ShapedType::isStaticShape(sizes) ||
+           llvm::count_if(sizes, [](int64_t size) { return size <= 0; }) == 1;
+  });
+}
 
 } // namespace mlir::relayout
 
