@@ -50,9 +50,8 @@ static bool freesOrStores(OpOperand &use) {
   return hasEffect<MemoryEffects::Free>(op, use.get());
 }
 
-BufferFlow::BufferFlow(ModuleOp module, const TensorResults &tensorResults,
-                       const DenseSet<Operation *> &allocations)
-    : allocations(allocations), symbols(module) {
+BufferFlow::BufferFlow(ModuleOp module, const TensorResults &tensorResults)
+    : symbols(module) {
   SetVector<func::FuncOp> pending;
   DenseMap<Operation *, SmallVector<func::FuncOp>> callers;
   for (auto function : module.getOps<func::FuncOp>()) {
@@ -122,7 +121,7 @@ SmallVector<Value> BufferFlow::getOwnedBuffers(func::FuncOp function) {
     for (OpResult result : op->getResults()) {
       bool isNew = callee
                        ? callee->newResults.contains(result.getResultNumber())
-                       : allocations.contains(op);
+                       : op->hasAttr(kOwnedMark);
       if (isNew && !followIn(function.getBody(), result).escapes)
         buffers.push_back(result);
     }

@@ -15,6 +15,10 @@
 
 namespace mlir::relayout {
 
+/// Marks the `memref.alloc` ops that bufferization created, until they are
+/// freed. Unlike a set of ops, it survives patterns that clone a loop's body.
+constexpr StringLiteral kOwnedMark = "relayout.owned";
+
 /// The functions that were bufferized, and which of their results were tensors.
 using TensorResults = llvm::MapVector<func::FuncOp, llvm::BitVector>;
 
@@ -30,9 +34,7 @@ bool canCarryOwnership(Operation *op);
 
 class BufferFlow {
 public:
-  /// `allocations` holds the `memref.alloc` ops that bufferization created.
-  BufferFlow(ModuleOp module, const TensorResults &tensorResults,
-             const DenseSet<Operation *> &allocations);
+  BufferFlow(ModuleOp module, const TensorResults &tensorResults);
 
   /// Follows `roots`, which are defined in one region, up to its exits.
   Aliases follow(ValueRange roots);
@@ -66,7 +68,6 @@ private:
   /// Returns whether the summary grew.
   bool summarize(func::FuncOp function, const llvm::BitVector &wereTensors);
 
-  const DenseSet<Operation *> &allocations;
   SymbolTable symbols;
   DenseMap<Operation *, Summary> summaries;
 };

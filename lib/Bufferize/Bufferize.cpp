@@ -51,6 +51,10 @@ static bool bordersOnUnknownOp(Operation *op) {
   return producer && !isa<BufferizableOpInterface>(producer);
 }
 
+static void markOwned(Operation *allocation) {
+  allocation->setAttr(kOwnedMark, UnitAttr::get(allocation->getContext()));
+}
+
 namespace {
 /// Bufferizes one module, without those nested in it. It listens to its own
 /// rewrites, to keep track of the buffers that it allocated.
@@ -65,10 +69,6 @@ public:
     notifyOperationReplaced(op, ValueRange(newOp->getResults()));
   }
   void notifyOperationReplaced(Operation *op, ValueRange values) override;
-  void notifyOperationErased(Operation *op) override {
-    allocations.erase(op);
-    ForwardingListener::notifyOperationErased(op);
-  }
 
 private:
   bool needsBufferizing(Operation *op) const {
@@ -84,7 +84,7 @@ private:
   IRRewriter rewriter;
   OneShotBufferizationOptions options;
   OneShotBufferizationOptions analysisOptions;
-  DenseSet<Operation *> allocations;
+
   TensorResults functions;
   FrozenRewritePatternSet patterns;
 };
@@ -99,12 +99,12 @@ ModuleBufferizer::ModuleBufferizer(ModuleOp module,
   options.bufferAlignment = kAlignment;
   options.allowUnknownOps = true;
   options.allowReturnAllocsFromLoops = true;
-  options.allocationFn = [this](OpBuilder &builder, Location location,
-                                MemRefType type, ValueRange sizes,
-                                unsigned alignment) -> FailureOr<Value> {
+  options.allocationFn = [](OpBuilder &builder, Location location,
+                            MemRefType type, ValueRange sizes,
+                            unsigned alignment) -> FailureOr<Value> {
     auto allocation = memref::AllocOp::create(
         builder, location, type, sizes, builder.getI64IntegerAttr(alignment));
-    allocations.insert(allocation);
+    markOwned(allocation);
     return allocation.getResult();
   };
   analysisOptions = options;
@@ -115,10 +115,10 @@ void ModuleBufferizer::notifyOperationReplaced(Operation *op,
                                                ValueRange values) {
   // Sizes that turn out to be constant give a more static allocation, cast
   // back.
-  if (allocations.contains(op))
+  if (op->hasAttr(kOwnedMark))
     if (auto cast = values.front().getDefiningOp<memref::CastOp>())
       if (auto refined = cast.getSource().getDefiningOp<memref::AllocOp>())
-        allocations.insert(refined);
+        markOwned(refined);
   ForwardingListener::notifyOperationReplaced(op, values);
 }
 
@@ -161,7 +161,7 @@ LogicalResult ModuleBufferizer::bufferize(ArrayRef<Operation *> symbols) {
       if (!ownCasts.contains(cast) && hidesGaps(cast)) {
         rewriter.setInsertionPoint(cast);
         Value copy = buildCopy(rewriter, cast.getSource(), cast.getType());
-        allocations.insert(copy.getDefiningOp());
+        markOwned(copy.getDefiningOp());
         rewriter.replaceOp(cast, copy);
       }
     });
@@ -245,7 +245,7 @@ LogicalResult ModuleBufferizer::run() {
   DenseSet<Operation *> visited;
   for (func::FuncOp function : llvm::make_first_range(functions))
     forwardArgumentsAndCleanUp(function, table, visited);
-  BufferFlow flow(module, functions, allocations);
+  BufferFlow flow(module, functions);
   for (func::FuncOp function : llvm::make_first_range(functions))
     if (freeOwnedBuffers(rewriter, function, flow))
       cleanUp(function);
@@ -267,6 +267,7 @@ llvm::Error relayout::bufferizeModule(RewriterBase &rewriter, Operation *root) {
         return success();
       return ModuleBufferizer(module, rewriter.getListener()).run();
     });
+    root->walk([](memref::AllocOp op) { op->removeAttr(kOwnedMark); });
     return failure(walk.wasInterrupted());
   });
 }
