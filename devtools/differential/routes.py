@@ -79,10 +79,11 @@ class Route:
         sequences = filter(None, [STARTS[self.start], FINISHES[self.finish]])
         flags = [f"--transform-interpreter=entry-point={name}" for name in sequences]
         stock = STOCK_PIPELINE if self.finish == "stock" else ()
-        options = ["--allow-unregistered-dialect", "--mlir-disable-threading"]
-        return toolchain.opt(
-            text, *options, "--mlir-print-op-on-diagnostic=0", paths, *flags, *stock
-        )
+        options = ["--allow-unregistered-dialect", "--mlir-print-op-on-diagnostic=0", paths]
+        # A compile that hangs is a fault too.
+        limit = ["prlimit", f"--cpu={8 + text.count('func.func') // 3}"]
+        command = [*limit, *toolchain.OPT, "--mlir-disable-threading", *options, *flags, *stock]
+        return toolchain.run(command, text)
 
     def find_faults(self, payloads: list[Payload]) -> list[str]:
         """What is wrong with each payload, or nothing. Halves a batch that does not compile."""
