@@ -1,0 +1,1 @@
+"""Each feature through each way of using Relayout."""
