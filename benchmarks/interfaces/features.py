@@ -28,7 +28,7 @@ class Feature:
         """That many functions, and one that calls them all."""
         src, dst = _type("memref", self.source), _type("memref", self.result)
         arguments = f"(%src: {src}, %dst: {dst})"
-        function = f"""{arguments} {{
+        function = f"""{arguments} attributes {{passthrough = ["noinline"]}} {{
           %zero = arith.constant 0.0 : f32
           %in = bufferization.to_tensor %src restrict : {src} to {_type("tensor", self.source)}
           %out = tensor.empty() : {_type("tensor", self.result)}
