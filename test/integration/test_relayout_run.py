@@ -246,3 +246,12 @@ def test_sparse_argument_and_result(run):
     }"""
     done = run(payload, inputs={0: npy(ROWS % 3)})
     np.testing.assert_array_equal(done.outputs["result0"], np.pad(ROWS % 3, [(2, 0), (1, 2)]))
+
+
+@pytest.mark.parametrize(
+    "flags", [["--emit-bytecode"], ["--mlir-print-op-generic", "--mlir-print-debuginfo"]]
+)
+def test_reads_mlir_as_tools_save_it(flags, tmp_path):
+    toolchain.opt(SHIFT, *flags, "-o", str(tmp_path / "saved"))
+    command = [toolchain.BUILD / "bin/relayout-run", tmp_path / "saved", "--seconds=0", "--json"]
+    assert json.loads(toolchain.run(command))["sequences"][0]["values"] == "match"
