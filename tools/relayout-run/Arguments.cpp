@@ -62,7 +62,7 @@ static llvm::Expected<Array> parseFile(Type type, StringRef path) {
   if (!file)
     return file.takeError();
   if (llvm::Error error = checkShape(type, file->shape))
-    return std::move(error);
+    return error;
   return Array::fromNpy(getElementTypeOrSelf(type), *file);
 }
 
@@ -73,7 +73,7 @@ static llvm::Expected<SmallVector<int64_t>> parseShape(Type type,
     if (size.getAsInteger(10, shape.emplace_back()) || shape.back() < 0)
       return fail("'{0}' is not a shape such as 128x64", text);
   if (llvm::Error error = checkShape(type, shape))
-    return std::move(error);
+    return error;
   return shape;
 }
 

@@ -27,9 +27,9 @@ Execution::start(std::unique_ptr<Program> program, StringRef name,
   auto execution = std::make_unique<Execution>(
       std::move(program), Frame(*function, type.getResults()));
   if (llvm::Error error = execution->pushArguments(type, arguments))
-    return std::move(error);
+    return error;
   if (llvm::Error error = execution->callAndRead(type, arguments))
-    return std::move(error);
+    return error;
   return execution;
 }
 

@@ -136,7 +136,7 @@ Expected<NpyArray> mlir::relayout::run::parseNpy(StringRef file) {
 
   NpyArray array;
   if (Error error = parseHeader(file.take_front(headerBytes), array))
-    return std::move(error);
+    return error;
   array.data = file.drop_front(headerBytes);
 
   int64_t bytes = array.itemBytes;

@@ -106,7 +106,7 @@ llvm::Expected<Payload> Payload::extract(ModuleOp source, StringRef name,
   if (!function)
     return function.takeError();
   if (llvm::Error error = checkSignature(function->getFunctionType()))
-    return std::move(error);
+    return error;
   Payload payload{function->getName().str(), function->getFunctionType(),
                   nullptr, gatherSequences(source, libraries)};
   if (!payload.library)

@@ -161,7 +161,7 @@ runSequence(const Payload &payload, ArrayRef<Array> arguments,
     return program.takeError();
   // Machine code is made at the first look-up.
   if (llvm::Error error = (*program)->lookup(payload.name).takeError())
-    return std::move(error);
+    return error;
   row.compileSeconds = compiling.getSeconds();
 
   auto execution = Execution::start(std::move(*program), payload.name,
@@ -220,7 +220,7 @@ static llvm::Expected<Report> measure(const Payload &payload) {
       report.writtenBytes += static_cast<int64_t>(output.value.bytes.size());
   if (!outputFolder.empty())
     if (llvm::Error error = save(executions.front()->outputs))
-      return std::move(error);
+      return error;
 
   progress.setStep("timing");
   // On some processors, the C library's way with long copies is the slower one.
