@@ -60,7 +60,7 @@ def _whole_tiles(tiling: Tiling, packed: Shape) -> list[int]:
 def _run_time_tile(b: Builder, tile: int) -> str:
     if tile % VSCALE == 0 and b.chance(0.3):
         return b.emit(f"arith.muli {b.emit('vector.vscale')}, {b.constant(tile // VSCALE)} : index")
-    return b.opaque(tile)
+    return b.index(tile, static=False)
 
 
 def _clauses(b: Builder, tiling: Tiling, tiles: list[str]) -> str:

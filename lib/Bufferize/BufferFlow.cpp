@@ -24,23 +24,26 @@ static void followRegionBranch(Operation *op, RegionBranchPoint point,
   aliases.values.insert_range(mapping.lookup(&use));
 }
 
-/// Adds whatever an op that we know nothing special about may derive from
-/// `use`.
+/// Adds the `values` that are not plain numbers.
+static void addReferences(ValueRange values, Aliases &aliases) {
+  for (Value value : values)
+    if (!value.getType().isIntOrIndexOrFloat() &&
+        !isa<ComplexType, VectorType>(value.getType()))
+      aliases.values.insert(value);
+}
+
+/// Adds what an op that we know nothing special about may derive from `use`.
 static void followOpaque(OpOperand &use, Aliases &aliases) {
   Operation *op = use.getOwner();
-  bool derivesAddress = use.get().getType().isIntOrIndex() ||
-                        isa<memref::ExtractAlignedPointerAsIndexOp>(op);
-  auto add = [&](ValueRange values) {
-    for (Value value : values) {
-      Type type = value.getType();
-      if (type.isIntOrIndex() ? derivesAddress
-                              : !isa<FloatType, ComplexType, VectorType>(type))
-        aliases.values.insert(value);
-    }
-  };
-  add(op->getResults());
+  addReferences(op->getResults(), aliases);
   for (Region &region : op->getRegions())
-    add(region.getArguments());
+    addReferences(region.getArguments(), aliases);
+  // An integer among the aliases is the buffer's address.
+  if (use.get().getType().isIntOrIndex() ||
+      isa<memref::ExtractAlignedPointerAsIndexOp>(op))
+    for (Value result : op->getResults())
+      if (result.getType().isIntOrIndex())
+        aliases.values.insert(result);
 }
 
 static bool freesOrStores(OpOperand &use) {
@@ -151,6 +154,11 @@ Aliases BufferFlow::followIn(Region &scope, ValueRange roots) {
 
 void BufferFlow::followUse(OpOperand &use, Region &scope, Aliases &aliases) {
   Operation *op = use.getOwner();
+  // A region may run later, for as long as its op's result (a token) is in use.
+  for (Region *region = op->getParentRegion(); region != &scope;
+       region = region->getParentRegion())
+    if (!canCarryOwnership(region->getParentOp()))
+      addReferences(region->getParentOp()->getResults(), aliases);
   if (op->mightHaveTrait<OpTrait::IsTerminator>() && !op->getNextNode())
     return followTerminator(use, scope, aliases);
   if (canCarryOwnership(op))

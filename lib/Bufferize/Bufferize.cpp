@@ -51,6 +51,18 @@ static bool bordersOnUnknownOp(Operation *op) {
   return producer && !isa<BufferizableOpInterface>(producer);
 }
 
+/// Upstream would change the function's type, but not the value's.
+static bool reportTensorFunctionValue(Operation *op) {
+  auto constant = dyn_cast<func::ConstantOp>(op);
+  if (!constant ||
+      !constant.getType()
+           .walk([](TensorType) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    return false;
+  op->emitError("a function on tensors is used as a value");
+  return true;
+}
+
 static void markOwned(Operation *allocation) {
   allocation->setAttr(kOwnedMark, UnitAttr::get(allocation->getContext()));
 }
@@ -237,6 +249,8 @@ LogicalResult ModuleBufferizer::run() {
   }
   if (symbols.empty())
     return success();
+  if (holds(module, reportTensorFunctionValue))
+    return failure();
   if (failed(eliminateEmpties()) || failed(bufferize(symbols)))
     return failure();
 

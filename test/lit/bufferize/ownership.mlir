@@ -64,6 +64,34 @@ func.func @own_buffers() -> memref<4xf32> {
   return %kept : memref<4xf32>
 }
 
+// CHECK-LABEL: func @captured(
+// CHECK:         async.await
+// CHECK-NEXT:    memref.dealloc
+func.func @captured(%in: tensor<4xf32>) {
+  %new = func.call @returns_new(%in) : (tensor<4xf32>) -> tensor<4xf32>
+  %buffer = bufferization.to_buffer %new read_only : tensor<4xf32> to memref<4xf32>
+  %token = async.execute {
+    "other.use"(%buffer) : (memref<4xf32>) -> ()
+    async.yield
+  }
+  async.await %token : !async.token
+  return
+}
+
+// CHECK-LABEL: func @calls_external(
+// CHECK:         %[[NEW:.*]] = call @returns_new
+// CHECK:         call @external
+// CHECK:         "other.use"
+// CHECK-NEXT:    memref.dealloc %[[NEW]]
+func.func private @external(tensor<*xf32> {bufferization.access = "read"}) -> tensor<4xf32>
+func.func @calls_external(%in: tensor<4xf32>) {
+  %new = func.call @returns_new(%in) : (tensor<4xf32>) -> tensor<4xf32>
+  %unranked = tensor.cast %new : tensor<4xf32> to tensor<*xf32>
+  %maybe_same = func.call @external(%unranked) : (tensor<*xf32>) -> tensor<4xf32>
+  "other.use"(%maybe_same) : (tensor<4xf32>) -> ()
+  return
+}
+
 // CHECK-LABEL: func @freed_by_hand(
 // CHECK:         memref.dealloc
 func.func @freed_by_hand(%in: tensor<4xf32>) {

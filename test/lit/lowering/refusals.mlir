@@ -179,3 +179,20 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func private @on_tensors(tensor<4xf32>)
+func.func @takes_address() {
+  // expected-error @below {{cannot bufferize: a function on tensors is used as a value}}
+  %address = func.constant @on_tensors : (tensor<4xf32>) -> ()
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+    // expected-note @below {{refused by}}
+    transform.relayout.bufferize %root : !transform.any_op
+    transform.yield
+  }
+}
