@@ -2,6 +2,7 @@ target_sources(Relayout PRIVATE
   Build.cpp
   Consumer.cpp
   Contraction.cpp
+  ContractionKernel.cpp
   Emitter.cpp
   FoldPad.cpp
   Levels.cpp

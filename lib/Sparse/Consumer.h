@@ -64,6 +64,13 @@ bool mayFoldToInput(linalg::LinalgOp op, OpOperand &input);
 /// products. `mapping` has the other arguments. Returns what is yielded.
 Value cloneForAbsent(Emitter &e, const Consumer &consumer, IRMapping &mapping);
 
+/// Whether vectors of `type` are laid out in memory as arrays of it are.
+inline bool isVectorizable(Type type) {
+  return type.isIntOrFloat() && type.getIntOrFloatBitWidth() >= 8 &&
+         type.getIntOrFloatBitWidth() <= 64 &&
+         llvm::isPowerOf2_32(type.getIntOrFloatBitWidth());
+}
+
 /// The loops of a consumer in emitted code. A point has one value a loop.
 class IterationSpace {
 public:
@@ -83,10 +90,6 @@ public:
   Value solve(unsigned dim, Value coordinate, Values &point);
   /// The indices at which `operand` is accessed at `point`.
   Values locate(OpOperand &operand, ValueRange point);
-
-  static Values pick(ValueRange point, ArrayRef<unsigned> loops) {
-    return llvm::map_to_vector(loops, [&](unsigned at) { return point[at]; });
-  }
 
 private:
   Emitter &e;

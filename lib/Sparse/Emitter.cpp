@@ -187,19 +187,6 @@ Values Emitter::readVariables() const {
       variables, [](Variable *variable) { return variable->get(); });
 }
 
-SmallVector<unsigned> Emitter::yieldChanged(ValueRange before) {
-  SmallVector<unsigned> changed;
-  Values yielded;
-  for (auto [i, variable] : llvm::enumerate(variables)) {
-    if (variable->get() == before[i])
-      continue;
-    changed.push_back(i);
-    yielded.push_back(variable->get());
-  }
-  scf::YieldOp::create(*this, yielded);
-  return changed;
-}
-
 // The body is built first, to learn which variables the loop must carry.
 void Emitter::loop(Value begin, Value end, int64_t step,
                    function_ref<void(Value)> body) {
@@ -223,7 +210,11 @@ void Emitter::loop(Value begin, Value end, int64_t step,
     InsertionGuard guard(*this);
     setInsertionPointToStart(&block);
     body(iv);
-    changed = yieldChanged(inside);
+    Values after = readVariables();
+    changed = llvm::filter_to_vector(
+        llvm::seq<unsigned>(after.size()),
+        [&](unsigned i) { return after[i] != inside[i]; });
+    scf::YieldOp::create(*this, pick(after, changed));
   }
 
   Values initial;
@@ -268,34 +259,41 @@ void Emitter::nest(ValueRange ends, function_ref<void(ValueRange)> body) {
   });
 }
 
-void Emitter::when(Value condition, function_ref<void()> body) {
+void Emitter::when(Value condition, function_ref<void()> body,
+                   function_ref<void()> otherwise) {
   if (std::optional<int64_t> known = getConstantIntValue(condition)) {
-    if (*known)
-      body();
+    if (function_ref<void()> taken = *known ? body : otherwise)
+      taken();
     return;
   }
 
   Values before = readVariables();
-  Region region;
-  SmallVector<unsigned> changed;
-  {
+  std::array<Region, 2> regions;
+  std::array<Values, 2> after;
+  for (auto [side, emit] : llvm::enumerate(std::array{body, otherwise})) {
     InsertionGuard guard(*this);
-    setInsertionPointToStart(&region.emplaceBlock());
-    body();
-    changed = yieldChanged(before);
+    setInsertionPointToStart(&regions[side].emplaceBlock());
+    if (emit)
+      emit();
+    after[side] = readVariables();
+    for (auto [variable, value] : llvm::zip_equal(variables, before))
+      variable->set(value);
   }
 
-  Values otherwise =
-      llvm::map_to_vector(changed, [&](unsigned i) { return before[i]; });
-  auto op = scf::IfOp::create(*this, ValueRange(otherwise).getTypes(),
-                              condition, /*addThenBlock=*/false,
-                              /*addElseBlock=*/!changed.empty());
-  op.getThenRegion().takeBody(region);
-  if (changed.empty())
-    return;
+  auto changed = llvm::filter_to_vector(
+      llvm::seq<unsigned>(before.size()), [&](unsigned i) {
+        return after[0][i] != before[i] || after[1][i] != before[i];
+      });
+  auto op =
+      scf::IfOp::create(*this, ValueRange(pick(before, changed)).getTypes(),
+                        condition, /*addThenBlock=*/false,
+                        /*addElseBlock=*/false);
   InsertionGuard guard(*this);
-  setInsertionPointToStart(op.elseBlock());
-  scf::YieldOp::create(*this, otherwise);
+  for (unsigned side : llvm::seq(otherwise || !changed.empty() ? 2 : 1)) {
+    op->getRegion(side).takeBody(regions[side]);
+    setInsertionPointToEnd(&op->getRegion(side).front());
+    scf::YieldOp::create(*this, pick(after[side], changed));
+  }
   for (auto [i, result] : llvm::zip_equal(changed, op.getResults()))
     variables[i]->set(result);
 }

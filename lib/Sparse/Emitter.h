@@ -11,6 +11,10 @@ namespace mlir::relayout::sparse {
 using Values = SmallVector<Value>;
 class Variable;
 
+inline Values pick(ValueRange values, ArrayRef<unsigned> places) {
+  return llvm::map_to_vector(places, [&](unsigned at) { return values[at]; });
+}
+
 /// Emits before one op. Index arithmetic on constants folds as it is built.
 class Emitter : public ImplicitLocOpBuilder {
 public:
@@ -41,7 +45,6 @@ public:
   Value both(Value a, Value b);
   Value either(Value a, Value b);
   Value select(Value condition, Value a, Value b);
-  Value negate(Value condition) { return equal(condition, never()); }
   Value always() { return constant(getBoolAttr(true)); }
   Value never() { return constant(getBoolAttr(false)); }
 
@@ -77,14 +80,13 @@ public:
   /// to unroll it, which would only add branches that are hard to predict.
   void shortLoop(Value begin, Value end, function_ref<void(Value)> body);
   void nest(ValueRange ends, function_ref<void(ValueRange)> body);
-  void when(Value condition, function_ref<void()> body);
+  void when(Value condition, function_ref<void()> body,
+            function_ref<void()> otherwise = nullptr);
 
 private:
   friend class Variable;
 
   Values readVariables() const;
-  /// Yields the variables that no longer hold `before`; returns their numbers.
-  SmallVector<unsigned> yieldChanged(ValueRange before);
   template <typename Op>
   Value fold(Value a, Value b);
 

@@ -20,13 +20,6 @@ Value emitContraction(Emitter &e, const Consumer &consumer, PaddedView &view,
 /// The padded tensor as a dense one: a fill and a scatter.
 Value emitDense(Emitter &e, PaddedView &view, RankedTensorType type);
 
-/// Whether vectors of `type` are laid out in memory as arrays of it are.
-inline bool isVectorizable(Type type) {
-  return type.isIntOrFloat() && type.getIntOrFloatBitWidth() >= 8 &&
-         type.getIntOrFloatBitWidth() <= 64 &&
-         llvm::isPowerOf2_32(type.getIntOrFloatBitWidth());
-}
-
 } // namespace mlir::relayout::sparse
 
 #endif // RELAYOUT_LIB_SPARSE_KERNELS_H

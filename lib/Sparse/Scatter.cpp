@@ -41,7 +41,7 @@ private:
   void scatterExtremum();
 
   Values locateOutput(ValueRange point) {
-    return IterationSpace::pick(point, consumer.outputLoops);
+    return pick(point, consumer.outputLoops);
   }
   bool isLaneLoop(unsigned loop) const {
     return numLanes > 1 && loop == consumer.outputLoops.back();

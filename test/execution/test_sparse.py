@@ -238,7 +238,7 @@ def test_convolutions_of_several_chunks_and_large_filters():
     payloads = [
         convolution(30, 3, 21, "dense", 0.9),
         convolution(30, 3, 8, "compressed", 0.5),
-        convolution(12, 40, 100, "compressed", 0.02),  # Too few entries to pack the filter for.
+        convolution(12, 40, 140, "compressed", 0.02),  # Too few entries to pack the filter for.
         convolution(12, 40, 100, "compressed", 0.6),
     ]
     programs.check([make_case(f"conv{i}", payload) for i, payload in enumerate(payloads)])
