@@ -1,4 +1,4 @@
-"""Times padded 3x3 convolutions of sparse inputs beside upstream's sparsifier, PyTorch and spconv."""
+"""Times padded 3x3 convolutions of sparse inputs beside upstream, PyTorch and spconv."""
 
 import argparse
 import functools
@@ -18,7 +18,7 @@ from devtools.sparse.tensors import Array, Encoding, Tensor
 
 PAGE = toolchain.ROOT / "docs/sparse.md"
 CHART = toolchain.ROOT / "docs/sparse-density.svg"
-DENSITIES = (0.5, 1, 3, 10, 20, 30, 50)  # In percent.
+DENSITIES = (0.5, 1, 3, 10, 20, 30, 50, 100)  # In percent.
 TARGET_DENSITIES = (1, 30)
 PATTERNS = ("sites", "elements")
 PEERS = ("upstream", "PyTorch", "spconv")
@@ -84,7 +84,7 @@ def compress(dense: Array, formats: Sequence[str]) -> list[Array]:
         if format_ == "dense":
             parents = parents.reshape(-1, *parents.shape[2:])
             continue
-        present = parents.any(axis=tuple(range(2, parents.ndim)))
+        present = np.asarray(parents.any(axis=tuple(range(2, parents.ndim))))
         positions = np.concatenate([[0], present.sum(axis=1).cumsum()])
         arrays += [positions, np.ascontiguousarray(present.nonzero()[1])]
         parents = parents[present]

@@ -118,7 +118,8 @@ class _Writer:
             for amounts in (pad.low, pad.high())
         )
         indices = [f"%i{dim}" for dim in range(len(pad.low))]
-        value, region = "%value", []
+        value = "%value"
+        region: list[str] = []
         if pad.value_from == "argument":
             value = self.argument(scalar(pad.value, element), element)
         else:

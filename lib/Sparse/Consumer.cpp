@@ -107,17 +107,6 @@ static Value getYielded(linalg::LinalgOp op) {
   return op.getBlock()->getTerminator()->getOperand(0);
 }
 
-static Value makeZero(OpBuilder &builder, Value like) {
-  Type type = like.getType();
-  if (auto complexType = dyn_cast<ComplexType>(type)) {
-    Attribute part = builder.getZeroAttr(complexType.getElementType());
-    return complex::ConstantOp::create(builder, like.getLoc(), type,
-                                       builder.getArrayAttr({part, part}));
-  }
-  return arith::ConstantOp::create(builder, like.getLoc(),
-                                   builder.getZeroAttr(type));
-}
-
 /// Clones the body of `op`, folding as it goes. `absent` starts with the
 /// arguments that are absent entries and gains the values that vanish with
 /// them.
@@ -125,7 +114,8 @@ static void foldBody(OpBuilder &builder, linalg::LinalgOp op,
                      IRMapping &mapping, DenseSet<Value> &absent) {
   for (Value argument : op.getBlock()->getArguments())
     if (absent.contains(argument))
-      mapping.map(argument, makeZero(builder, argument));
+      mapping.map(argument,
+                  createZero(builder, op.getLoc(), argument.getType()));
   auto isAbsent = [&](Value value) { return absent.contains(value); };
 
   for (Operation &original : op.getBlock()->without_terminator()) {
@@ -135,7 +125,7 @@ static void foldBody(OpBuilder &builder, linalg::LinalgOp op,
     bool readsAbsent = llvm::any_of(original.getOperands(), isAbsent);
     if (readsAbsent && isa<arith::MulFOp, complex::MulOp>(original)) {
       Value product = original.getResult(0);
-      mapping.map(product, makeZero(builder, product));
+      mapping.map(product, createZero(builder, op.getLoc(), product.getType()));
       absent.insert(product);
       continue;
     }

@@ -54,12 +54,19 @@ Value Emitter::index(OpFoldResult value) {
   return cast<Value>(value);
 }
 
-Value Emitter::zero(Type type) {
+Value relayout::sparse::createZero(OpBuilder &builder, Location loc,
+                                   Type type) {
   auto complexType = dyn_cast<ComplexType>(type);
   if (!complexType)
-    return constant(getZeroAttr(type));
-  Attribute part = getZeroAttr(complexType.getElementType());
-  return complex::ConstantOp::create(*this, type, getArrayAttr({part, part}));
+    return arith::ConstantOp::create(builder, loc, builder.getZeroAttr(type));
+  Attribute part = builder.getZeroAttr(complexType.getElementType());
+  return complex::ConstantOp::create(builder, loc, type,
+                                     builder.getArrayAttr({part, part}));
+}
+
+Value Emitter::zero(Type type) {
+  TypedAttr value = getZeroAttr(type);
+  return value ? constant(value) : createZero(*this, getLoc(), type);
 }
 
 Value Emitter::size(Value shaped, unsigned dim) {

@@ -15,6 +15,9 @@ inline Values pick(ValueRange values, ArrayRef<unsigned> places) {
   return llvm::map_to_vector(places, [&](unsigned at) { return values[at]; });
 }
 
+/// A zero of any element type, complex ones included.
+Value createZero(OpBuilder &builder, Location loc, Type type);
+
 /// Emits before one op. Index arithmetic on constants folds as it is built.
 class Emitter : public ImplicitLocOpBuilder {
 public:

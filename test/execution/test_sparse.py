@@ -206,6 +206,43 @@ def unusual_storage():
     yield written("gaps", body, dense, PADDED)
 
 
+def extreme_shapes_and_types():
+    yield make_case(
+        "all_cropped", Payload(pad_of(SMALL, COO, [-3, 2], [2, 0]), ["dense", "return"])
+    )
+    nothing = pad_of(SMALL, DCSR, [-1, 0], [-2, 1], value=1)
+    yield make_case("empty_result", Payload(nothing, ["dense", "sizes"]))
+    yield make_case("empty_source", returned(SMALL[:0], DCSR, [1, 0], [1, 0], value=2))
+
+    # A sum of booleans is an `or`.
+    rows = Tensor((5,), "i8")
+    body = f"""{PAD}
+      %false = arith.constant dense<false> : tensor<5xi1>
+      %init = bufferization.alloc_tensor() copy(%false) : tensor<5xi1>
+      %any = linalg.reduce ins(%padded : {RESULT}) outs(%init : tensor<5xi1>) dimensions = [1]
+          (%x: f32, %o: i1) {{
+        %is_negative = arith.cmpf olt, %x, %zero : f32
+        %either = arith.ori %o, %is_negative : i1
+        linalg.yield %either : i1
+      }}
+      %empty = tensor.empty() : {rows}
+      %result = linalg.copy {{cast = #linalg.type_fn<cast_unsigned>}} ins(%any : tensor<5xi1>)
+          outs(%empty : {rows}) -> {rows}
+      bufferization.dealloc_tensor %any : tensor<5xi1>"""
+    yield written("boolean", body, rows, (PADDED < 0).any(axis=1))
+
+    weighted = f"""{PAD}{zeros(RESULT.dense())}
+      %result = {EACH} ins(%padded : {RESULT}) outs(%init : {RESULT.dense()}) {{
+      ^bb0(%x: f32, %o: f32):
+        %column = linalg.index 1 : index
+        %whole = arith.index_cast %column : index to i32
+        %weight = arith.sitofp %whole : i32 to f32
+        %sum = math.fma %x, %weight, %o : f32
+        linalg.yield %sum : f32
+      }} -> {RESULT.dense()}"""
+    yield written("indexed", weighted, RESULT.dense(), PADDED * np.arange(6) + 0)
+
+
 def narrow_widths():
     """Coordinates and positions that need all eight bits."""
     for name, encoding in {"csr": CSR, "dcsr": DCSR, "dcsc": DCSC, "coo": COO}.items():
@@ -224,6 +261,7 @@ def narrow_widths():
 
 def test_corners_are_right_and_leak_nothing():
     groups = uses_that_need_the_tensor, special_values, unusual_storage, narrow_widths
+    groups += (extreme_shapes_and_types,)
     programs.check([case for group in groups for case in group()], valgrind=True)
 
 
