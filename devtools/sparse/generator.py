@@ -182,6 +182,11 @@ def draw_payload(seed: int) -> Payload:
             shape[dim] += draw.randrange(consumer.strides[loop])
     pad = draw.pad(shape, element)
     encoding = pad.result.encoding
+    if encoding and len(encoding.levels) > len(shape) and draw.chance(0.3):
+        whole = [size + -size % encoding.block(dim) for dim, size in enumerate(shape)]
+        fits = np.prod(whole) <= MAX_ENTRIES_FOR_BYTE_POSITIONS or encoding.pos_width != 8
+        if fits:
+            return Payload(replace(pad, result=replace(pad.result, shape=whole)), ["return"])
 
     reads: list[Use] = [draw.read(consumer, element)]
     if draw.chance(0.1):

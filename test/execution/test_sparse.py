@@ -48,19 +48,20 @@ def returned(*arguments, **options):
     return Payload(pad_of(*arguments, **options), ["return"])
 
 
-def convolution(grid, channels, filters, last_level, density):
+def convolution(grid, channels, filters, last_level, density, dilation=1):
     random = np.random.default_rng(channels)
     sites = (1, grid, grid, 1 if last_level == "dense" else channels)
     values = (random.random(sites) < density) * random.integers(1, 4, (1, grid, grid, channels))
     encoding = Encoding.of("dense", "compressed", "compressed", last_level)
     extents = {"n": 1, "h": grid, "w": grid, "f": filters, "H": 3, "W": 3, "c": channels}
     ones, name = {"h": 1, "w": 1}, "conv_2d_nhwc_hwcf"
-    consumer = Consumer(NAMED[name], "dot", extents, ones, ones, name)
+    consumer = Consumer(NAMED[name], "dot", extents, ones, dict.fromkeys("hw", dilation), name)
     _, weights, output = (random.integers(-3, 4, shape) for shape in consumer.shapes())
     read = Read(
         consumer, Tensor(weights.shape, "f32"), weights, Tensor(output.shape, "f32"), output
     )
-    return Payload(pad_of(values, encoding, [0, 1, 1, 0], [0, 1, 1, 0]), [read])
+    halo = [0, dilation, dilation, 0]
+    return Payload(pad_of(values, encoding, halo, halo), [read])
 
 
 def pad_text(result, source, from_, to, low=(1, 1), high=(1, 1), value="%zero"):
@@ -189,6 +190,9 @@ def unusual_storage():
     body = pad_text("%padded", "%source", source, result) + convert.format(result)
     yield written("two_of_four", body, dense, np.pad(pairs, 1), source, pairs)
 
+    blocks = np.arange(24.0).reshape(4, 6) % 5
+    yield make_case("across_blocks", returned(blocks, BSR, [1, 3], [1, -1]))
+
     # Unused places lie between the rows.
     loose = Encoding.of("dense", "loose_compressed")
     source, result = replace(SOURCE, encoding=loose), replace(RESULT, encoding=loose)
@@ -255,6 +259,15 @@ def narrow_widths():
     loose = narrow(Encoding.of("compressed", "loose_compressed"))
     yield make_case("full_loose", returned(SMALL, loose, [6, 6], [7, 6], value=1))
     yield make_case("full_bsr", returned(SMALL[:2], narrow(BSR), [13, 13], [13, 13], value=1))
+    # Each row is listed once, although its coordinate has the top bit set.
+    source = replace(SOURCE, encoding=narrow(DCSR))
+    far, count = replace(source, shape=(203, 4)), Tensor((), "index")
+    body = f"""{pad_text("%padded", "%source", source, far, (200, 0), (0, 0))}
+      %rows = sparse_tensor.coordinates %padded {{level = 0 : index}} : {far} to memref<?xi8>
+      %first = arith.constant 0 : index
+      %count = memref.dim %rows, %first : memref<?xi8>
+      %result = tensor.from_elements %count : {count}"""
+    yield written("unique_rows", body, count, 2, source)
     # A folded pad has no coordinates of its own.
     yield make_case("beyond", Payload(pad_of(SMALL, narrow(DCSR), [300, 0], [0, 1]), ["dense"]))
 
@@ -276,6 +289,7 @@ def test_convolutions_of_several_chunks_and_large_filters():
     payloads = [
         convolution(30, 3, 21, "dense", 0.9),
         convolution(30, 3, 8, "compressed", 0.5),
+        convolution(12, 3, 16, "compressed", 0.3, dilation=2),
         convolution(12, 40, 140, "compressed", 0.02),  # Too few entries to pack the filter for.
         convolution(12, 40, 100, "compressed", 0.6),
     ]
