@@ -5,7 +5,11 @@
 #include "Relayout/Passes/Passes.h"
 #include "Relayout/Registration.h"
 #include "Relayout/Support/Refusal.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/Dialect/Transform/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
@@ -41,10 +45,14 @@ static void buildPipeline(OpPassManager &passes) {
 
 int main(int argc, char **argv) {
   DialectRegistry registry;
-  registry.insert<func::FuncDialect, linalg::LinalgDialect,
-                  tensor::TensorDialect, transform::TransformDialect>();
+  registry.insert<affine::AffineDialect, arith::ArithDialect,
+                  bufferization::BufferizationDialect, func::FuncDialect,
+                  linalg::LinalgDialect, memref::MemRefDialect,
+                  sparse_tensor::SparseTensorDialect, tensor::TensorDialect,
+                  transform::TransformDialect>();
   relayout::registerRelayout(registry);
 
+  relayout::registerRelayoutPasses();
   transform::registerTransformPasses();
   PassRegistration<LowerPacks>();
   PassPipelineRegistration<>("my-pipeline", "Compiles for a CPU",

@@ -255,3 +255,21 @@ def test_reads_mlir_as_tools_save_it(flags, tmp_path):
     toolchain.opt(SHIFT, *flags, "-o", str(tmp_path / "saved"))
     command = [toolchain.BUILD / "bin/relayout-run", tmp_path / "saved", "--seconds=0", "--json"]
     assert json.loads(toolchain.run(command))["sequences"][0]["values"] == "match"
+
+
+def test_a_function_that_makes_and_frees_a_sparse_tensor(run):
+    payload = """
+    #csr = #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>
+    !sparse = tensor<7x5xf32, #csr>
+    func.func @f(%a: tensor<7x5xf32>) -> tensor<7x5xf32> {
+      %0 = sparse_tensor.convert %a : tensor<7x5xf32> to !sparse
+      %1 = sparse_tensor.convert %0 : !sparse to tensor<7x5xf32>
+      bufferization.dealloc_tensor %0 : !sparse
+      return %1 : tensor<7x5xf32>
+    }"""
+    np.testing.assert_array_equal(run(payload, inputs={0: npy(ROWS)}).outputs["result0"], ROWS)
+
+
+def test_refuses_a_function_that_frees_its_argument(run):
+    payload = "func.func @f(%a: memref<4xf32>) { memref.dealloc %a : memref<4xf32> return }"
+    assert "frees its argument 0" in run(payload, status=2).stderr

@@ -6,8 +6,10 @@
 #include "Relayout/Passes/Library.h"
 #include "Relayout/Support/Refusal.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/Dialect/Transform/IR/Utils.h"
@@ -107,6 +109,13 @@ llvm::Expected<Payload> Payload::extract(ModuleOp source, StringRef name,
     return function.takeError();
   if (llvm::Error error = checkSignature(function->getFunctionType()))
     return error;
+  for (BlockArgument argument : function->getArguments())
+    if (llvm::any_of(
+            argument.getUsers(),
+            llvm::IsaPred<bufferization::DeallocTensorOp, memref::DeallocOp>))
+      return fail("the function frees its argument {0}, so it cannot be called "
+                  "repeatedly",
+                  argument.getArgNumber());
   Payload payload{function->getName().str(), function->getFunctionType(),
                   nullptr, gatherSequences(source, libraries)};
   if (!payload.library)

@@ -5,11 +5,13 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
@@ -251,6 +253,8 @@ static void makeDense(ModuleOp module) {
   replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
                                         /*replaceLocs=*/false,
                                         /*replaceTypes=*/true);
+  // What was a conversion's own tensor is now a view of its source.
+  module.walk([](bufferization::DeallocTensorOp op) { op.erase(); });
   IRRewriter rewriter(module.getContext());
   module.walk([&](sparse_tensor::ConvertOp convert) {
     rewriter.setInsertionPoint(convert);
@@ -289,7 +293,8 @@ LogicalResult run::lowerNaively(ModuleOp module, bool checkSizes) {
       ->loadDialect<arith::ArithDialect, cf::ControlFlowDialect,
                     scf::SCFDialect, tensor::TensorDialect>();
   makeDense(module);
-  if (failed(lowerLayoutOps(module)))
+  // Ops that only take sparse tensors have no dense counterpart.
+  if (failed(verify(module)) || failed(lowerLayoutOps(module)))
     return failure();
 
   std::string pipeline =
