@@ -187,7 +187,8 @@ def test_a_mismatch_is_located_and_fails(run):
     assert done.outputs["result0"].tolist() == [5, 6, 9, 9]
 
 
-def test_counts_bytes(run):
+def test_counts_bytes(run, monkeypatch):
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
     payload = """
     func.func @f(%in: memref<10xi32>, %out: memref<1xindex>) {
       %kept = memref.alloc() : memref<100xi8>

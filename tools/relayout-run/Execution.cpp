@@ -69,7 +69,7 @@ static llvm::Expected<Array> densify(const Program &program, size_t position,
 
 llvm::Error Execution::callAndRead(FunctionType type,
                                    ArrayRef<Array> arguments) {
-  HeapUse heap = watchHeap([&] { frame.call(); });
+  HeapUse heap = watchHeap([&] { frame.call(); }, /*dirty=*/true);
   SmallPtrSet<void *, 4> seen(llvm::from_range, sparseArguments);
   for (auto [i, result] : llvm::enumerate(type.getResults())) {
     void *pointer =
@@ -95,6 +95,7 @@ llvm::Error Execution::callAndRead(FunctionType type,
   }
   allocatedBytes = heap.allocatedBytes;
   leakedBytes = llvm::sum_of(llvm::make_second_range(heap.live));
+  llvm::append_range(leaks, llvm::make_first_range(heap.live));
   freeResults();
   return llvm::Error::success();
 }
@@ -104,7 +105,20 @@ void Execution::freeResults() {
     release(frame.getResultPointer(position));
 }
 
+void Execution::reclaimLeaks() {
+  reclaimsLeaks = !leaks.empty();
+  llvm::for_each(std::exchange(leaks, {}), std::free);
+}
+
 void Execution::repeat() {
-  frame.call();
+  if (!reclaimsLeaks) {
+    frame.call();
+    freeResults();
+    return;
+  }
+  HeapUse heap = watchHeap([&] { frame.call(); }, /*dirty=*/false);
+  for (size_t position : llvm::make_first_range(ownedResults))
+    heap.live.erase(frame.getResultPointer(position));
   freeResults();
+  llvm::for_each(llvm::make_first_range(heap.live), std::free);
 }

@@ -27,6 +27,8 @@ public:
 
   /// Calls the function and frees its results.
   void repeat();
+  /// From now on, also frees what each call leaks.
+  void reclaimLeaks();
 
   std::vector<Output> outputs;
   int64_t allocatedBytes = 0;
@@ -40,6 +42,8 @@ private:
 
   std::unique_ptr<Program> program;
   Frame frame;
+  bool reclaimsLeaks = false;
+  SmallVector<void *> leaks;
   SmallVector<void *> sparseArguments;
   /// The positions of the results that the caller must free, and how.
   SmallVector<std::pair<size_t, void (*)(void *)>> ownedResults;

@@ -9,28 +9,32 @@ using namespace mlir::relayout::run;
 
 static constexpr int dirt = 0xA5;
 static HeapUse *watched = nullptr;
+static bool isDirtying = false;
 static std::mutex watchedMutex;
 
-static void *record(void *block, size_t bytes, int fill) {
+static void *record(void *block, size_t bytes) {
   if (!watched || !block)
     return block;
-  std::memset(block, fill, bytes);
   std::scoped_lock lock(watchedMutex);
   watched->allocatedBytes += static_cast<int64_t>(bytes);
   watched->live[block] = static_cast<int64_t>(bytes);
   return block;
 }
 
+static void *soil(void *block, size_t bytes) {
+  return isDirtying && block ? std::memset(block, dirt, bytes) : block;
+}
+
 static void *allocate(size_t bytes) {
-  return record(std::malloc(bytes), bytes, dirt);
+  return record(soil(std::malloc(bytes), bytes), bytes);
 }
 
 static void *allocateZeros(size_t count, size_t size) {
-  return record(std::calloc(count, size), count * size, 0);
+  return record(std::calloc(count, size), count * size);
 }
 
 static void *allocateAligned(size_t alignment, size_t bytes) {
-  return record(std::aligned_alloc(alignment, bytes), bytes, dirt);
+  return record(soil(std::aligned_alloc(alignment, bytes), bytes), bytes);
 }
 
 static void release(void *block) {
@@ -48,10 +52,12 @@ llvm::SmallVector<std::pair<llvm::StringRef, void *>> run::getHeapFunctions() {
           {"free", reinterpret_cast<void *>(release)}};
 }
 
-HeapUse run::watchHeap(llvm::function_ref<void()> call) {
+HeapUse run::watchHeap(llvm::function_ref<void()> call, bool dirty) {
   HeapUse use;
   watched = &use;
+  isDirtying = dirty;
   call();
+  isDirtying = false;
   watched = nullptr;
   return use;
 }

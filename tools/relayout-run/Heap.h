@@ -18,9 +18,10 @@ struct HeapUse {
 /// The C functions that compiled code must call, by name.
 llvm::SmallVector<std::pair<llvm::StringRef, void *>> getHeapFunctions();
 
-/// Runs `call` and records what it allocates. New blocks are filled with a
-/// fixed pattern, so that a missing store cannot hide behind a lucky value.
-HeapUse watchHeap(llvm::function_ref<void()> call);
+/// Runs `call` and records what it allocates. With `dirty`, new blocks are
+/// filled with a fixed pattern, so that a missing store cannot hide behind a
+/// lucky value.
+HeapUse watchHeap(llvm::function_ref<void()> call, bool dirty);
 
 } // namespace mlir::relayout::run
 

@@ -6,6 +6,7 @@
 #include "Execution.h"
 #include "Payload.h"
 #include "Reference.h"
+#include "Relayout/Bufferize/Bufferize.h"
 #include "Relayout/Passes/Passes.h"
 #include "Relayout/Registration.h"
 #include "Report.h"
@@ -118,6 +119,7 @@ runReference(const Payload &payload, ArrayRef<Array> arguments) {
       Execution::start(std::move(*program), payload.name, type, arguments);
   if (!execution)
     return execution.takeError();
+  (*execution)->reclaimLeaks();
   return std::move((*execution)->outputs);
 }
 
@@ -168,6 +170,9 @@ runSequence(const Payload &payload, ArrayRef<Array> arguments,
                                     payload.type, arguments);
   if (!execution)
     return execution;
+  // The sparsifier frees no dense temporary, and timing would pile them up.
+  if (holdsSparseTensors(*payload.module))
+    (*execution)->reclaimLeaks();
   row.allocatedBytes = (*execution)->allocatedBytes;
   row.leakedBytes = (*execution)->leakedBytes;
   for (auto [actual, wanted] : llvm::zip((*execution)->outputs, expected))
