@@ -61,10 +61,24 @@ void PlanEmitter::emit(const Nodes &nodes) {
                static_cast<const Node::variant &>(node));
 }
 
+static Attribute getLeaveAlone(Builder &builder) {
+  return LLVM::LoopAnnotationAttr::get(
+      builder.getContext(), /*disableNonforced=*/builder.getBoolAttr(true), {},
+      {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
+}
+
 void PlanEmitter::emit(const Loop &loop) {
-  Value begin = exprs.emit(loop.begin), end = exprs.emit(loop.end);
-  auto op = create<scf::ForOp>(begin, end, exprs.emit(loop.step));
-  exprs.within(op.getBody(), loop.axis, [&] { emit(loop.body); });
+  auto emitLoop = [&] {
+    Value begin = exprs.emit(loop.begin), end = exprs.emit(loop.end);
+    auto op = create<scf::ForOp>(begin, end, exprs.emit(loop.step));
+    if (loop.isEdge)
+      op->setAttr("llvm.loop_annotation", getLeaveAlone(builder));
+    exprs.within(op.getBody(), loop.axis, [&] { emit(loop.body); });
+  };
+  if (loop.isEdge)
+    exprs.confine(emitLoop);
+  else
+    emitLoop();
 }
 
 void PlanEmitter::emit(const Parallel &parallel) {

@@ -9,6 +9,8 @@ using namespace mlir::relayout;
 /// Bounds on the work of composing and planning one chain.
 static constexpr size_t kMaxLinks = 32;
 static constexpr int64_t kMaxComplexity = 1000;
+/// A long chain with more guards would be planned one element at a time.
+static constexpr size_t kLongChainLinks = 8, kLongChainGuards = 6;
 
 Chain::Chain(Link last) : layout(last.layout), source(last.input) {
   links.push_back(std::move(last));
@@ -40,7 +42,10 @@ std::optional<Link> Chain::matchProducer(Symbols &symbols,
     reason = "it is in another block";
   else if (!buffers.canSink(producer, getLastOp()))
     reason = "a buffer that it may read is written in between";
-  else if (links.size() >= kMaxLinks || layout.getComplexity() > kMaxComplexity)
+  else if (links.size() >= kMaxLinks ||
+           layout.getComplexity() > kMaxComplexity ||
+           (links.size() >= kLongChainLinks &&
+            layout.guards.size() > kLongChainGuards))
     reason = "the chain is too long";
   else
     return link;

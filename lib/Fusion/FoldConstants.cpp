@@ -5,6 +5,7 @@
 #include "ScalarProgram.h"
 #include "Weights.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::relayout;
@@ -88,6 +89,19 @@ static SmallVector<char, 0> convert(const Weights &source,
   return converted;
 }
 
+/// Equal for chains that compute the same constant.
+static std::string getKey(const ConstantChain &chain) {
+  std::string key;
+  llvm::raw_string_ostream os(key);
+  os << chain.source.getAttribute().getAsOpaquePointer() << chain.type
+     << chain.layout;
+  for (const Element &fill : chain.fills)
+    os << ',' << llvm::toHex(StringRef(fill.data(), fill.size()));
+  if (chain.conversion)
+    os << chain.conversion->getListing();
+  return key;
+}
+
 /// The constant that `chain` computes, or null if it is not to be folded.
 static ElementsAttr evaluate(ConstantChain &chain, int64_t maxGrowthBytes) {
   ArrayRef<char> data = chain.source.getData();
@@ -120,11 +134,15 @@ static ElementsAttr evaluate(ConstantChain &chain, int64_t maxGrowthBytes) {
 }
 
 namespace {
+/// Results by source, type and layout, so that tied weights stay one constant.
+using Folded = llvm::StringMap<ElementsAttr>;
+
 class Folder {
 public:
-  Folder(RewriterBase &rewriter, Operation *scope, int64_t maxGrowthBytes)
+  Folder(RewriterBase &rewriter, Operation *scope, int64_t maxGrowthBytes,
+         Folded &known)
       : rewriter(rewriter), walk(rewriter, scope), buffers(scope),
-        maxGrowthBytes(maxGrowthBytes) {}
+        maxGrowthBytes(maxGrowthBytes), known(known) {}
 
   void run();
 
@@ -136,6 +154,7 @@ private:
   ChainWalk walk;
   Buffers buffers;
   int64_t maxGrowthBytes;
+  Folded &known;
 };
 } // namespace
 
@@ -157,8 +176,12 @@ bool Folder::fold(Operation *last) {
   if (chain->countMoves() == 0 && !chain->source.hasOneUse())
     return false;
   std::optional<ConstantChain> constant = matchConstant(*chain);
-  ElementsAttr folded =
-      constant ? evaluate(*constant, maxGrowthBytes) : nullptr;
+  if (!constant)
+    return false;
+  auto [entry, isNew] = known.try_emplace(getKey(*constant));
+  if (isNew)
+    entry->second = evaluate(*constant, maxGrowthBytes);
+  ElementsAttr folded = entry->second;
   if (!folded)
     return false;
   rewriter.setInsertionPoint(last);
@@ -197,7 +220,8 @@ llvm::Error relayout::foldConstants(RewriterBase &rewriter, Operation *root,
   if (error)
     return error;
   OpBuilder::InsertionGuard guard(rewriter);
+  Folded known;
   for (Operation *scope : getDenseScopes(root))
-    Folder(rewriter, scope, maxGrowthBytes).run();
+    Folder(rewriter, scope, maxGrowthBytes, known).run();
   return llvm::Error::success();
 }

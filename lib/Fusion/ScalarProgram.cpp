@@ -147,6 +147,9 @@ std::optional<size_t> ScalarProgram::add(Value value,
       return std::nullopt;
     instruction.operands.push_back(*slot);
   }
+  llvm::raw_string_ostream os(listing);
+  os << op->getName() << op->getAttrDictionary() << value.getType();
+  llvm::interleaveComma(instruction.operands, os);
   instructions.push_back(std::move(instruction));
   return slots[value] = instructions.size();
 }

@@ -17,6 +17,8 @@ public:
   static std::optional<ScalarProgram> compile(Value result, Value argument);
 
   APInt run(const APInt &argument);
+  /// Text that is equal for equal programs.
+  StringRef getListing() const { return listing; }
 
 private:
   using Function = std::function<APInt(ArrayRef<APInt>)>;
@@ -32,6 +34,7 @@ private:
   SmallVector<Instruction> instructions;
   SmallVector<APInt> values;
   size_t result = 0;
+  std::string listing;
 };
 
 /// The bits of an integer, index or float type.

@@ -116,7 +116,8 @@ Weights::makeLike(RankedTensorType type,
   if (failed(write(blob.getMutableData().data())))
     return {};
   auto resource = dyn_cast<DenseResourceElementsAttr>(attribute);
-  if (!resource)
+  // LLVM cannot translate a resource that is empty or has no dimension.
+  if (!resource || type.getRank() == 0 || type.getNumElements() == 0)
     return makeInline(type, blob.getData());
   return DenseResourceElementsAttr::get(
       type, (resource.getRawHandle().getKey() + "_relayout").str(),

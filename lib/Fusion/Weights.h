@@ -28,6 +28,7 @@ public:
   /// The data of `value`, if it is a constant that has any.
   static std::optional<Weights> match(Value value);
 
+  Attribute getAttribute() const { return attribute; }
   Type getElementType() const { return attribute.getElementType(); }
   bool isSplat() const;
   /// All elements, or of a splat, one.

@@ -1,6 +1,7 @@
 #include "Relayout/IR/ExprEmitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::relayout;
@@ -17,6 +18,12 @@ void ExprEmitter::within(Block *block, ArrayRef<unsigned> axes,
   for (const Expr &e : scopes.back().defined)
     values.erase(e);
   scopes.pop_back();
+}
+
+void ExprEmitter::confine(function_ref<void()> body) {
+  llvm::SaveAndRestore<std::optional<size_t>> restore(
+      confinedTo, confinedTo.value_or(scopes.size() - 1));
+  body();
 }
 
 Value ExprEmitter::at(size_t scope, function_ref<Value()> create) {
@@ -46,7 +53,8 @@ template <typename Op>
 ExprEmitter::Known ExprEmitter::combine(const Expr &whole, const Expr &lhs,
                                         const Expr &rhs) {
   Known a = get(lhs), b = get(rhs);
-  size_t depth = std::max(a.depth, b.depth), scope = depth;
+  size_t depth = std::max({a.depth, b.depth, confinedTo.value_or(0)}),
+         scope = depth;
   // Leaving a branch would only run the op more often.
   while (scope + 1 < scopes.size() && !scopes[scope + 1].isLoop)
     ++scope;

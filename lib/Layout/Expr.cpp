@@ -33,6 +33,8 @@ int relayout::compare(const Atom &a, const Atom &b) {
     return compareValues(a.kind, b.kind);
   if (a.operands == b.operands)
     return compareValues(a.id, b.id);
+  if (a.operands->atoms != b.operands->atoms)
+    return compareValues(a.operands->atoms, b.operands->atoms);
   int order = compare(a.lhs(), b.lhs());
   return order ? order : compare(a.rhs(), b.rhs());
 }
@@ -164,10 +166,21 @@ std::optional<Expr> Expr::getStride(unsigned axis) const {
   return stride.usesAnyAxis() ? std::nullopt : std::optional(stride);
 }
 
-static Expr makeOperation(Atom::Kind kind, Expr lhs, Expr rhs) {
-  return Expr(Atom{kind, 0,
-                   std::make_shared<const Operands>(
-                       Operands{std::move(lhs), std::move(rhs)})});
+int64_t Expr::countAtoms() const {
+  int64_t atoms = 0;
+  for (const Term &term : terms)
+    for (const Atom &atom : term.factors)
+      atoms += atom.isVariable() ? 1 : atom.operands->atoms;
+  return atoms;
+}
+
+static Expr makeOperation(Atom::Kind kind, const Expr &lhs, const Expr &rhs) {
+  bool left = isNonNegative(lhs);
+  bool right = kind == Atom::FloorDiv || isNonNegative(rhs);
+  Operands operands{lhs, rhs, 1 + lhs.countAtoms() + rhs.countAtoms(),
+                    kind == Atom::Max ? left || right : left && right};
+  return Expr(
+      Atom{kind, 0, std::make_shared<const Operands>(std::move(operands))});
 }
 
 /// The value of `atom` after the replacement, if that changes it.
@@ -306,14 +319,17 @@ Expr relayout::mod(const Expr &a, const Expr &b) {
   return a - floorDiv(a, b) * b;
 }
 
-/// Whether `a <= b` follows from the signs of terms and the shape of min, max.
-static bool isAtMost(const Expr &a, const Expr &b) {
+/// Whether `a <= b` follows from the signs of terms and the shape of min and
+/// max, looking at most `depth` levels into them.
+static bool isAtMost(const Expr &a, const Expr &b, int depth = 3) {
   if (isNonNegative(b - a))
     return true;
+  if (depth-- == 0)
+    return false;
   if (const Atom *atom = a.getAtom(); atom && atom->kind == Atom::Min)
-    return isAtMost(atom->lhs(), b) || isAtMost(atom->rhs(), b);
+    return isAtMost(atom->lhs(), b, depth) || isAtMost(atom->rhs(), b, depth);
   if (const Atom *atom = b.getAtom(); atom && atom->kind == Atom::Max)
-    return isAtMost(a, atom->lhs()) || isAtMost(a, atom->rhs());
+    return isAtMost(a, atom->lhs(), depth) || isAtMost(a, atom->rhs(), depth);
   return false;
 }
 
@@ -337,20 +353,8 @@ Expr relayout::product(ArrayRef<Expr> factors) {
 }
 
 static bool isNonNegativeAtom(const Atom &atom) {
-  switch (atom.kind) {
-  case Atom::Size:
-  case Atom::Axis:
-    return true;
-  case Atom::Amount:
-    return false;
-  case Atom::FloorDiv:
-    return isNonNegative(atom.lhs());
-  case Atom::Min:
-    return isNonNegative(atom.lhs()) && isNonNegative(atom.rhs());
-  case Atom::Max:
-    return isNonNegative(atom.lhs()) || isNonNegative(atom.rhs());
-  }
-  llvm_unreachable("every kind is handled");
+  return atom.isVariable() ? atom.kind != Atom::Amount
+                           : atom.operands->isNonNegative;
 }
 
 bool relayout::isNonNegative(const Expr &e) {

@@ -168,11 +168,10 @@ bool Layout::isTileSize(const Expr &size) const {
 
 int64_t Layout::getComplexity() const {
   int64_t atoms = 0;
-  auto count = [&](const Atom &) { ++atoms; };
   for (const Expr &index : source)
-    index.forEachAtom(count);
+    atoms += index.countAtoms();
   for (const Guard &guard : guards)
-    guard.index.forEachAtom(count);
+    atoms += guard.index.countAtoms();
   return atoms;
 }
 

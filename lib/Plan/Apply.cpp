@@ -10,6 +10,8 @@
 using namespace mlir;
 using namespace mlir::relayout;
 
+static constexpr int64_t kBlock = 16;
+
 namespace {
 /// An expression on one plane of the space.
 struct Plane {
@@ -31,7 +33,7 @@ private:
   bool copyPlane();
   template <int64_t Bytes>
   bool copyPlaneOf();
-  unsigned takeLongestAxis();
+  unsigned takeAxis(const Expr &offset);
 
   Space space;
   const HostData &data;
@@ -43,24 +45,27 @@ private:
 };
 } // namespace
 
-unsigned Applier::takeLongestAxis() {
-  unsigned longest = space.addIndex(1);
+/// The axis of 16 or more with the shortest stride in `offset`, else the
+/// longest.
+unsigned Applier::takeAxis(const Expr &offset) {
+  unsigned best = space.addIndex(1);
   auto getLength = [&](unsigned axis) {
-    return space.extents[axis].getConstantTerm();
+    return std::min(space.extents[axis].getConstantTerm(), kBlock);
   };
-  for (unsigned axis : space.axes)
-    if (space.isLinear(axis) && getLength(axis) > getLength(longest))
-      longest = axis;
-  space.bind(longest);
-  return longest;
+  Side side(space, offset, Request());
+  for (unsigned axis : side.getOrder())
+    if (space.isLinear(axis) && getLength(axis) > getLength(best))
+      best = axis;
+  space.bind(best);
+  return best;
 }
 
 Applier::Applier(Space normalized, const HostData &data, int64_t sourceSize)
     : space(std::move(normalized)), data(data), sourceSize(sourceSize),
-      column(takeLongestAxis()), row(takeLongestAxis()),
+      column(takeAxis(space.source)), row(takeAxis(space.destination)),
       indices(space.extents.size()) {
   space.axes = llvm::to_vector(
-      llvm::reverse(Side(space, space.destination, {}).getOrder()));
+      llvm::reverse(Side(space, space.destination, Request()).getOrder()));
   auto addPlane = [&](const Expr &e) {
     planes.push_back({&e, e.getStride(row).value_or(0).getConstantTerm(),
                       e.getStride(column).value_or(0).getConstantTerm()});
@@ -73,11 +78,12 @@ Applier::Applier(Space normalized, const HostData &data, int64_t sourceSize)
 
 template <int64_t Bytes>
 bool Applier::copyPlaneOf() {
-  constexpr int64_t kBlock = 16;
   const int64_t bytes = Bytes ? Bytes : data.elementBytes;
   const int64_t rows = space.extents[row].getConstantTerm();
   const int64_t columns = space.extents[column].getConstantTerm();
   const Plane source = planes[0], destination = planes[1];
+  const char *from = data.source;
+  char *to = data.destination;
   ArrayRef<Plane> guards = ArrayRef(planes).drop_front(2);
 
   auto getContent = [&](int64_t r, int64_t c) {
@@ -91,23 +97,25 @@ bool Applier::copyPlaneOf() {
     for (int64_t left = 0; left < columns; left += kBlock) {
       int64_t bottom = std::min(top + kBlock, rows) - 1;
       int64_t right = std::min(left + kBlock, columns) - 1;
-      // Guards are linear here, so they hold on a block if on its corners.
-      bool isInterior = getContent(top, left) == kCopy &&
-                        getContent(top, right) == kCopy &&
-                        getContent(bottom, left) == kCopy &&
-                        getContent(bottom, right) == kCopy;
+      // All is linear here, so what holds at a block's corners holds within.
+      auto isInSource = [&](int64_t r, int64_t c) {
+        return static_cast<uint64_t>(source.at(r, c)) < sourceSize;
+      };
+      auto isInside = [&](int64_t r, int64_t c) {
+        return getContent(r, c) == kCopy && isInSource(r, c);
+      };
+      bool isInterior = isInside(top, left) && isInside(top, right) &&
+                        isInside(bottom, left) && isInside(bottom, right);
       for (int64_t r = top; r <= bottom; ++r)
         for (int64_t c = left; c <= right; ++c) {
           Content content = isInterior ? kCopy : getContent(r, c);
-          if (content == kKeep)
-            continue;
-          int64_t offset = source.at(r, c);
-          if (content == kCopy && static_cast<uint64_t>(offset) >= sourceSize)
+          if (!isInterior && content == kCopy && !isInSource(r, c))
             return false;
-          std::memcpy(data.destination + destination.at(r, c) * bytes,
-                      content == kCopy ? data.source + offset * bytes
-                                       : data.fills[content],
-                      bytes);
+          if (content != kKeep)
+            std::memcpy(to + destination.at(r, c) * bytes,
+                        content == kCopy ? from + source.at(r, c) * bytes
+                                         : data.fills[content],
+                        bytes);
         }
     }
   return true;

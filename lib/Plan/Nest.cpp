@@ -22,8 +22,15 @@ struct Position {
   Reach reach;
   Windows windows = {};
   size_t level = 0;
+  bool isEdge = false;
 
   const Level &getLevel() const { return schedule->levels[level]; }
+  /// Whether a level from number `first` inwards changes `e`.
+  bool loopsOver(const Expr &e, size_t first) const {
+    return llvm::any_of(ArrayRef(schedule->levels).drop_front(first),
+                        [&](const Level &inner) { return e.uses(inner.axis); });
+  }
+  bool isMasked() const { return isEdge && schedule->tile; }
   bool isRun() const {
     return schedule->endsInRun && level + 1 == schedule->levels.size();
   }
@@ -36,23 +43,31 @@ struct Position {
 
 class NestWriter {
 public:
-  explicit NestWriter(const Request &request) : request(request) {}
+  NestWriter(const Request &request, const Windows &threadShares)
+      : request(request), threadShares(threadShares) {}
 
   Nodes write(Position at);
   bool isTooLarge() const { return cost > kMaxPlanCost; }
+  bool hasFailed() const { return isTooLarge() || !canMask; }
 
 private:
   Nodes reschedule(Position at, Reach reach);
   Nodes decide(Position at, size_t guard);
+  Nodes writeRunTimeEdge(const Position &at);
   Nodes writeLeaf(Position at);
   Nodes writeBlocks(Position at);
   Nodes cut(const Position &at, const Span &span, size_t guardsLeft);
+  std::optional<Nodes> overlapLastTile(const Position &at, const Span &span,
+                                       size_t guard);
   Nodes writePiece(Position at, const Span &span);
   Nodes writeBody(Position at);
   Nodes count(Nodes nodes);
 
   const Request &request;
+  const Windows &threadShares;
   int64_t cost = 0;
+  /// Cleared when a tile meets guards that the target cannot mask.
+  bool canMask = true;
 };
 } // namespace
 
@@ -88,7 +103,7 @@ Nodes NestWriter::reschedule(Position at, Reach reach) {
   if (at.space.isEmpty())
     return {};
   Schedule schedule = chooseSchedule(at.space, request, reach);
-  return write({std::move(at.space), &schedule, reach});
+  return write({std::move(at.space), &schedule, reach, {}, 0, /*isEdge=*/true});
 }
 
 /// Branches on a guard that no inner loop changes.
@@ -112,34 +127,40 @@ Nodes NestWriter::decide(Position at, size_t guard) {
 }
 
 /// Whether a guard that no loop is left to cut crosses the tile, at a place
-/// that is only known at run time. A small tile wastes less on such an edge.
+/// that is only known at run time.
 static bool hasRunTimeEdge(const Position &at) {
   return at.schedule->tile &&
          llvm::any_of(at.space.guards, [&](const Guard &guard) {
            return !isStaticOn(guard, at.space) &&
-                  llvm::none_of(
-                      ArrayRef(at.schedule->levels).drop_front(at.level),
-                      [&](Level level) {
-                        return guard.index.uses(level.axis);
-                      });
+                  !at.loopsOver(guard.index, at.level);
          });
+}
+
+/// All such edges are alike: one small masked tile, in loops that are not cut.
+Nodes NestWriter::writeRunTimeEdge(const Position &at) {
+  bool couldMask = std::exchange(canMask, true);
+  Nodes masked = reschedule(at, Reach::Chunks);
+  if (std::exchange(canMask, couldMask))
+    return masked;
+  return reschedule(at, Reach::Runs);
 }
 
 Nodes NestWriter::write(Position at) {
   if (at.space.isEmpty() || (isTooLarge() && at.reach != Reach::Points))
     return {};
-  if (at.reach != Reach::Points || at.space.axes.empty())
+  if (at.reach == Reach::Points ? at.space.axes.empty() : !at.isMasked())
     for (auto [number, guard] : llvm::enumerate(at.space.guards))
       if (!at.space.usesFreeAxis(guard.index))
         return decide(std::move(at), number);
-  if (at.reach == Reach::Lines && hasRunTimeEdge(at))
-    return reschedule(std::move(at), Reach::Chunks);
+  if (!at.isEdge && hasRunTimeEdge(at))
+    return writeRunTimeEdge(at);
   if (at.level == at.schedule->levels.size())
     return writeLeaf(std::move(at));
   if (at.getLevel().block > 1)
     return writeBlocks(std::move(at));
-  return cut(at, {0, at.space.extents[at.getLevel().axis]},
-             at.reach == Reach::Points ? 0 : at.space.guards.size());
+  return cut(
+      at, {0, at.space.extents[at.getLevel().axis]},
+      at.isMasked() || at.reach == Reach::Points ? 0 : at.space.guards.size());
 }
 
 Nodes NestWriter::writeLeaf(Position at) {
@@ -148,18 +169,21 @@ Nodes NestWriter::writeLeaf(Position at) {
     return count({makePointKernel(at.space, request)});
   if (std::optional<Kernel> kernel = makeTileKernel(at.space, *tile, request))
     return count({std::move(*kernel)});
-  return reschedule(std::move(at), Reach::Runs);
+  canMask = false;
+  return {};
 }
 
 Nodes NestWriter::writeBlocks(Position at) {
-  auto [axis, block] = at.getLevel();
+  auto [axis, block, typicalTrips] = at.getLevel();
   Span window = at.getWindow(axis);
   unsigned start = at.space.addIndex(at.space.extents[axis]);
   Expr end = Expr::axis(start) + block;
   bool isEven = divideExactly(window.end - window.begin, block).has_value();
   at.windows[axis] = {Expr::axis(start), isEven ? end : min(end, window.end)};
   ++at.level;
-  return {Loop{start, window.begin, window.end, block, write(std::move(at))}};
+  bool isEdge = at.isEdge;
+  return {Loop{start, window.begin, window.end, block, write(std::move(at)),
+               isEdge, typicalTrips, axis}};
 }
 
 /// The four indices at which `guard` changes along `axis`, in order.
@@ -185,19 +209,55 @@ static std::optional<Shape> getCuts(const Space &space, Guard guard,
     cuts[2] = ceilDiv(guard.limit - inner->high, *step);
     cuts[3] = ceilDiv(guard.limit - inner->low, *step);
   }
-  // A partial piece of unknown length may as well handle the outside, too.
-  if (!(cuts[1] - cuts[0]).isConstant())
+  // A partial piece at an unknown place may as well handle the outside, too.
+  bool isPartial = inner->low != inner->high;
+  if (isPartial && !cuts[0].isConstant())
     cuts[0] = span.begin;
-  if (!(cuts[3] - cuts[2]).isConstant())
+  if (isPartial && !cuts[3].isConstant())
     cuts[3] = span.end;
   Expr previous = span.begin;
   for (Expr &cut : cuts)
     previous = cut = min(max(cut, previous), span.end);
-  if (inner->low == inner->high) {
+  if (!isPartial) {
     cuts[1] = cuts[0];
     cuts[3] = cuts[2];
   }
   return cuts;
+}
+
+/// If all that the guard does is end an axis at a run-time length, moves the
+/// last tile back to end there too, over elements that the one before it wrote.
+std::optional<Nodes> NestWriter::overlapLastTile(const Position &at,
+                                                 const Span &span,
+                                                 size_t guard) {
+  unsigned axis = at.getLevel().axis;
+  const auto &[index, limit, outside] = at.space.guards[guard];
+  if (!at.schedule->tile || outside != kKeep || limit.isConstant() ||
+      span.begin != 0 || threadShares.count(axis) ||
+      request.scale == Scale::Streamed)
+    return std::nullopt;
+  for (const TileAxis &part : at.schedule->tile->axes) {
+    Expr start = Expr::axis(axis) * part.extent();
+    auto shiftsAlike = [&](const Expr &e) {
+      return e.getStride(axis) ==
+             e.getStride(part.axis).value_or(0) * part.extent();
+    };
+    if (index != start + Expr::axis(part.axis) ||
+        !shiftsAlike(at.space.source) || !shiftsAlike(at.space.destination) ||
+        at.space.extents[axis] != ceilDiv(limit, part.extent()) ||
+        llvm::count_if(at.space.guards, [&](const Guard &other) {
+          return other.index.uses(axis) || other.index.uses(part.axis);
+        }) > 1)
+      continue;
+    Position shifted = at;
+    shifted.space.guards.erase(shifted.space.guards.begin() + guard);
+    shifted.space.replaceAxis(part.axis, Expr::axis(part.axis) - start +
+                                             min(start, limit - part.extent()));
+    return Nodes{Branch{limit - part.extent(),
+                        cut(shifted, span, shifted.space.guards.size() - guard),
+                        writePiece(at, span)}};
+  }
+  return std::nullopt;
 }
 
 /// Cuts `span` of the current loop by the last `guardsLeft` guards.
@@ -210,18 +270,24 @@ Nodes NestWriter::cut(const Position &at, const Span &span, size_t guardsLeft) {
 
   unsigned axis = at.getLevel().axis;
   size_t number = at.space.guards.size() - guardsLeft;
+  if (std::optional<Nodes> overlapped = overlapLastTile(at, span, number))
+    return std::move(*overlapped);
   const Guard &guard = at.space.guards[number];
-  // Only the leaf gains from an early cut; other loops just get new bounds.
-  bool isLastChance = llvm::none_of(at.space.axes, [&](unsigned other) {
-    return other != axis && guard.index.uses(other);
-  });
+  // An early cut pays only if it makes the leaf static; otherwise an inner loop
+  // just gets new bounds.
+  bool isLastChance = !at.loopsOver(guard.index, at.level + 1);
   std::optional<Shape> cuts;
+  bool canBeStatic =
+      guard.limit.isConstant() ||
+      (at.schedule->endsInRun &&
+       at.space.extents[at.schedule->levels.back().axis].isConstant());
   if (guard.index.uses(axis) &&
-      (isLastChance || at.schedule->variesInLeaf(guard.index)))
+      (isLastChance || (canBeStatic && at.schedule->variesInLeaf(guard.index))))
     cuts = getCuts(at.space, guard, axis, span);
   if (!cuts)
     return cut(at, span, guardsLeft - 1);
 
+  cost += 1 + cuts->back().countAtoms() / kAtomsPerCost;
   Position outside = at, inside = at;
   outside.space.assumeFailed(number);
   inside.space.guards.erase(inside.space.guards.begin() + number);
@@ -255,13 +321,19 @@ Nodes NestWriter::writePiece(Position at, const Span &span) {
   int64_t trips = (span.end - span.begin).constantOr(INT64_MAX);
   bool decidesLeaf = llvm::any_of(at.space.guards, [&](const Guard &guard) {
     return guard.index.uses(axis) && at.space.usesFreeAxis(guard.index) &&
-           at.schedule->variesInLeaf(guard.index);
+           at.schedule->variesInLeaf(guard.index) && !at.isMasked() &&
+           guard.limit.isConstant();
   });
   if (trips > (decidesLeaf ? kMaxUnrolledTrips : 1)) {
-    Nodes body = writeBody(std::move(at));
-    if (body.empty())
-      return {};
-    return {Loop{axis, clipped.begin, clipped.end, 1, std::move(body)}};
+    Loop loop{axis,
+              clipped.begin,
+              clipped.end,
+              1,
+              {},
+              at.isEdge,
+              at.getLevel().typicalTrips};
+    loop.body = writeBody(std::move(at));
+    return loop.body.empty() ? Nodes() : Nodes{std::move(loop)};
   }
 
   Nodes nodes;
@@ -283,9 +355,9 @@ std::optional<Nodes> relayout::makeNest(const Space &space,
                                         const Schedule &schedule,
                                         const Windows &windows,
                                         const Request &request, Reach reach) {
-  NestWriter writer(request);
+  NestWriter writer(request, windows);
   Nodes nodes = writer.write({space, &schedule, reach, windows});
-  if (writer.isTooLarge() && reach != Reach::Points)
+  if (writer.hasFailed() && reach != Reach::Points)
     return std::nullopt;
   return nodes;
 }

@@ -4,8 +4,11 @@
 
 #include "Nest.h"
 #include "Refine.h"
+#include "Relayout/Layout/Ranges.h"
 #include "Tuning.h"
 #include "llvm/Support/raw_ostream.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace mlir::relayout;
@@ -22,7 +25,9 @@ static Parallel splitForThreads(Space &space, const Schedule &schedule,
                      1);
   Expr wanted = 1 + isLarge * (kParallelParts - 1);
   Parallel parallel;
-  for (auto [axis, block] : schedule.levels) {
+  for (const Level &level : schedule.levels) {
+    unsigned axis = level.axis;
+    int64_t block = level.block;
     Expr extent = space.extents[axis];
     if (wanted == 1 || parallel.axes.size() == 3)
       break;
@@ -30,7 +35,8 @@ static Parallel splitForThreads(Space &space, const Schedule &schedule,
       continue;
     if (axis == schedule.levels.back().axis && block == 1) {
       // Bounds on the innermost loop cost time; only a long one is shared.
-      block = schedule.endsInRun ? 4096 / request.destinationBytes : 16;
+      block = schedule.endsInRun ? kMinPartRunBytes / request.destinationBytes
+                                 : kMinPartTrips;
       if (!parallel.axes.empty() && extent.constantOr(0) < 2 * block)
         break;
     }
@@ -40,7 +46,7 @@ static Parallel splitForThreads(Space &space, const Schedule &schedule,
       continue;
     wanted = floorDiv(wanted, parts);
     unsigned part = space.addIndex(parts);
-    auto getStart = [&, block = block](const Expr &number) {
+    auto getStart = [&](const Expr &number) {
       return floorDiv(number * blocks, parts) * block;
     };
     windows[axis] = {getStart(Expr::axis(part)),
@@ -97,10 +103,12 @@ static std::optional<Version> planWith(const Request &request, Reach reach) {
   llvm::raw_string_ostream os(version.plan.summary);
   describe(os, space, schedule);
   unrollSmallKernels(body);
-  if (request.isHuge || knob("PF", 0))
+  if (request.scale == Scale::Huge)
     prefetchTileRows(body, request);
-  if (std::optional<Expr> aligned =
-          request.isHuge ? streamStores(body, request) : std::nullopt) {
+  if (std::optional<Expr> aligned = request.scale == Scale::Streamed
+                                        ? streamStores(body, request)
+                                        : std::nullopt) {
+    prefetchAhead(body, request);
     version.condition = *aligned;
     version.streams = true;
     body.emplace_back(Fence());
@@ -138,12 +146,11 @@ static Plan planSizeVersions(const Request &request) {
       getBytes(request) - request.target.llcBytes - request.target.llcBytes / 2;
   if (excess.constantOr(0) < 0 || !request.hasVectors)
     return planWithinBudget(request).plan;
-  Request huge = request;
-  huge.isHuge = true;
-  Version version = planWithinBudget(huge);
-  if (excess.isConstant() && version.condition == 0)
-    return std::move(version.plan);
-  Plan usual = planWithinBudget(request).plan;
+  Request sized = request;
+  sized.scale = Scale::Streamed;
+  Version version = planWithinBudget(sized);
+  sized.scale = excess.isConstant() ? Scale::Huge : Scale::Cached;
+  Plan usual = planWithinBudget(sized).plan;
   if (!version.streams)
     return usual;
   return choose(excess.isConstant() ? version.condition
@@ -152,7 +159,7 @@ static Plan planSizeVersions(const Request &request) {
                 excess.isConstant() ? "aligned" : "huge and aligned");
 }
 
-static Request assume(Request request, const Atom &symbol, int64_t value) {
+static Request assume(Request request, const Atom &symbol, const Expr &value) {
   auto replace = [&](Expr &e) { e = e.replace(symbol, value); };
   request.layout.forEachExpr(replace);
   llvm::for_each(request.sourceStrides, replace);
@@ -160,33 +167,49 @@ static Request assume(Request request, const Atom &symbol, int64_t value) {
   return request;
 }
 
-static Plan chooseByValue(const Expr &symbol, int64_t value, Plan taken,
-                          Plan otherwise) {
+/// Negative, as a Branch's condition, unless the two are equal.
+static Expr areEqual(const Expr &a, const Expr &b) { return min(a - b, b - a); }
+
+/// A plan for where the tile size `symbol` is `size`, and else `otherwise`.
+static Plan planForTileSize(const Request &request, const Expr &symbol,
+                            int64_t size, Plan otherwise) {
+  Request special = assume(request, *symbol.getAtom(), size);
+  Expr condition = areEqual(symbol, size);
+  // There are as many tiles of one as elements, which spares them a guard.
+  for (auto [number, general] : llvm::enumerate(request.layout.guards)) {
+    Guard guard = special.layout.guards[number];
+    Expr index = simplify(guard.index, special.layout.shape);
+    const Atom *axis = index.getAtom();
+    if (!axis || axis->kind != Atom::Axis ||
+        general.index.getStride(axis->id) != symbol)
+      continue;
+    if (Expr tiles = special.layout.shape[axis->id]; tiles.getAtom()) {
+      condition = min(condition, areEqual(tiles, guard.limit));
+      special = assume(std::move(special), *tiles.getAtom(), guard.limit);
+    }
+  }
   std::string when;
-  llvm::raw_string_ostream(when) << symbol << " is " << value;
-  return choose(min(symbol - value, value - symbol), std::move(taken),
-                std::move(otherwise), when);
+  llvm::raw_string_ostream(when) << symbol << " is " << size;
+  return choose(condition, planWithinBudget(special).plan, std::move(otherwise),
+                when);
 }
 
-/// A run-time innermost tile narrower than a chunk needs shuffles, not runs.
+/// A run-time innermost tile is too short to loop over. The likely sizes get a
+/// plan each: one element, one 32-bit word, and the usual register tiles.
 static Plan planTileVersions(const Request &request) {
-  Plan plan = planSizeVersions(request);
   const Layout &layout = request.layout;
-  for (const Shape *shape : {&layout.shape, &layout.sourceShape}) {
-    if (shape->size() < 2 || !layout.isTileSize(shape->back()) ||
-        !request.hasVectors)
-      continue;
-    // Such tiles group the elements of one 32-bit word.
-    for (int64_t value : {int64_t(1), 4 / request.destinationBytes}) {
-      plan = chooseByValue(
-          shape->back(), value,
-          planSizeVersions(assume(request, *shape->back().getAtom(), value)),
-          std::move(plan));
-      if (request.destinationBytes >= 4)
-        break;
-    }
-    break;
-  }
+  const Shape *packed = nullptr;
+  for (const Shape *shape : {&layout.sourceShape, &layout.shape})
+    if (shape->size() > 1 && layout.isTileSize(shape->back()))
+      packed = shape;
+  if (!packed || !request.hasVectors)
+    return planSizeVersions(request);
+
+  Plan plan = planWithinBudget(request).plan;
+  int64_t word = std::max<int64_t>(4 / request.destinationBytes, 1);
+  for (int64_t size : std::set<int64_t, std::greater<>>{1, word, kSmallTileSize,
+                                                        kTypicalTileSize})
+    plan = planForTileSize(request, packed->back(), size, std::move(plan));
   return plan;
 }
 
@@ -200,7 +223,7 @@ static Plan planStrideVersions(const Request &request) {
     if (!stride || !request.hasVectors)
       continue;
     unit = assume(std::move(unit), *stride, 1);
-    Expr isUnit = min(strides->back() - 1, 1 - strides->back());
+    Expr isUnit = areEqual(strides->back(), 1);
     allUnit = allUnit == 0 ? isUnit : min(allUnit, isUnit);
   }
   if (allUnit == 0)

@@ -54,19 +54,21 @@ static Kernel repeat(const Kernel &kernel, unsigned axis, int64_t times) {
 static std::optional<Loop> takeUnrolledPart(Loop &loop) {
   auto *kernel =
       loop.body.size() == 1 ? std::get_if<Kernel>(&loop.body.front()) : nullptr;
-  if (!kernel || loop.step != 1 || isMasked(*kernel))
+  if (!kernel || loop.step != 1 || loop.isEdge)
     return std::nullopt;
   int64_t stores = llvm::range_size(getSteps(*kernel, Step::Store));
-  int64_t times = knob("UNROLL", kStoresPerTrip) / std::max<int64_t>(stores, 1);
+  int64_t times = kStoresPerTrip / std::max<int64_t>(stores, 1);
   Expr trips = max(loop.end - loop.begin, 0);
-  if (times < 2 || trips.constantOr(times) < times)
+  if (times < 2 || isMasked(*kernel) || trips.constantOr(times) < times)
     return std::nullopt;
   Expr middle = loop.begin + floorDiv(trips, times) * times;
   return Loop{loop.axis,
               std::exchange(loop.begin, middle),
               middle,
               times,
-              {repeat(*kernel, loop.axis, times)}};
+              {repeat(*kernel, loop.axis, times)},
+              loop.isEdge,
+              loop.typicalTrips / times};
 }
 
 void relayout::unrollSmallKernels(Nodes &nodes) {
@@ -87,19 +89,53 @@ void relayout::unrollSmallKernels(Nodes &nodes) {
   nodes = std::move(result);
 }
 
+/// Fetches, for each line that `kernel` reads, the one that `ahead` gives.
+static void prefetch(Kernel &kernel, const Request &request,
+                     function_ref<Expr(const Expr &)> ahead) {
+  int64_t line = kLineBytes / request.sourceBytes;
+  std::set<Expr, ExprOrder> lines;
+  for (const Step &load : getSteps(kernel, Step::Load))
+    lines.insert(load.offset - llvm::mod(load.offset.getConstantTerm(), line));
+  for (const Expr &offset : lines)
+    kernel.steps.push_back(
+        {Step::Prefetch, Step::kScalar, -1, -1, ahead(offset)});
+}
+
 void relayout::prefetchTileRows(Nodes &nodes, const Request &request) {
-  int64_t line = std::max<int64_t>(kLineBytes / request.sourceBytes, 1);
   Loops loops;
   forEachKernel(nodes, loops, [&](Kernel &kernel) {
-    if (getSteps(kernel, Step::Shuffle).empty() || isMasked(kernel))
+    if (!loops.empty() && !loops.back()->isEdge &&
+        !getSteps(kernel, Step::Shuffle).empty())
+      prefetch(kernel, request, [&](const Expr &offset) {
+        return offset + kRowPrefetchBytes / request.sourceBytes;
+      });
+  });
+}
+
+void relayout::prefetchAhead(Nodes &nodes, const Request &request) {
+  Loops loops;
+  forEachKernel(nodes, loops, [&](Kernel &kernel) {
+    if (getSteps(kernel, Step::Stream).empty())
       return;
-    std::set<Expr, ExprOrder> lines;
+    int64_t bytes = 0;
     for (const Step &load : getSteps(kernel, Step::Load))
-      lines.insert(load.offset -
-                   llvm::mod(load.offset.getConstantTerm(), line));
-    for (const Expr &offset : lines)
-      kernel.steps.push_back({Step::Prefetch, Step::kScalar, -1, -1,
-                              offset + knob("PFL", kPrefetchLines) * line});
+      bytes += load.lanes * request.sourceBytes;
+    // Look along the innermost loop that mostly goes on for that far.
+    for (const Loop *loop : llvm::reverse(loops)) {
+      if (bytes * loop->typicalTrips == 0)
+        return;
+      if (bytes * loop->typicalTrips < 4 * kStreamPrefetchBytes) {
+        bytes *= loop->typicalTrips;
+        continue;
+      }
+      unsigned axis = loop->blocked.value_or(loop->axis);
+      Expr later =
+          Expr::axis(axis) +
+          llvm::divideCeilSigned(kStreamPrefetchBytes, bytes) * loop->step;
+      return prefetch(kernel, request, [&](const Expr &offset) {
+        return offset.replaceAxis(axis, later);
+      });
+    }
   });
 }
 

@@ -13,6 +13,9 @@ void unrollSmallKernels(Nodes &nodes);
 /// Has each tile fetch the lines that follow the source rows it reads.
 void prefetchTileRows(Nodes &nodes, const Request &request);
 
+/// Has each streaming kernel fetch what it will read some trips later.
+void prefetchAhead(Nodes &nodes, const Request &request);
+
 /// Turns stores that write long aligned stretches into streaming stores.
 /// Returns the condition, as for a Branch, under which they are aligned; or
 /// nothing if the nest ends up with no streaming store.

@@ -40,7 +40,7 @@ public:
     const Expr &extent = space.extents[axis];
     int64_t longest = (end - begin).constantOr(extent.constantOr(INT64_MAX));
     int64_t worthStreaming = kMinStreamedRunBytes / request.destinationBytes;
-    bool streams = request.isHuge && space.content == kCopy &&
+    bool streams = request.scale == Scale::Streamed && space.content == kCopy &&
                    longest >= worthStreaming &&
                    lanes * request.destinationBytes >= kStreamAlignment &&
                    !request.layout.isTileSize(extent);

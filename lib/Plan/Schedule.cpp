@@ -10,31 +10,42 @@
 using namespace mlir;
 using namespace mlir::relayout;
 
-/// A guess at the magnitude of `e`, good enough to compare two strides.
-static double estimate(const Expr &e, ArrayRef<Expr> strides) {
-  auto estimateAtom = [&](const Atom &atom) {
-    const auto *dim = llvm::find(strides, Expr(atom));
-    if (atom.kind != Atom::Amount || dim == strides.end())
-      return kTypicalSize;
-    return dim + 1 == strides.end()
-               ? 2
-               : kTypicalSize * std::max(1.0, estimate(dim[1], strides));
-  };
+static double estimateAtom(const Atom &atom, const Request &request) {
+  if (!atom.isVariable()) {
+    double a = estimate(atom.lhs(), request), b = estimate(atom.rhs(), request);
+    if (atom.kind == Atom::FloorDiv)
+      return std::floor(a / std::max(b, 1.0));
+    return atom.kind == Atom::Min ? std::min(a, b) : std::max(a, b);
+  }
+  if (atom.kind == Atom::Size)
+    return request.layout.isTileSize(Expr(atom)) ? kTypicalTileSize
+                                                 : kTypicalSize;
+  for (ArrayRef<Expr> strides :
+       {ArrayRef(request.sourceStrides), ArrayRef(request.destinationStrides)})
+    if (const Expr *dim = llvm::find(strides, Expr(atom)); dim != strides.end())
+      return dim + 1 == strides.end()
+                 ? 2
+                 : kTypicalSize *
+                       std::max(1.0, std::abs(estimate(dim[1], request)));
+  return atom.kind == Atom::Axis ? 0 : 2;
+}
+
+double relayout::estimate(const Expr &e, const Request &request) {
   auto sum = static_cast<double>(e.getConstantTerm());
   for (const Term &term : e.getTerms()) {
     auto value = static_cast<double>(term.coefficient);
     for (const Atom &atom : term.factors)
-      value *= estimateAtom(atom);
+      value *= estimateAtom(atom, request);
     sum += value;
   }
-  return std::abs(sum);
+  return sum;
 }
 
-Side::Side(const Space &space, const Expr &offset, ArrayRef<Expr> strides) {
+Side::Side(const Space &space, const Expr &offset, const Request &request) {
   SmallVector<std::pair<double, unsigned>> keyed;
   for (unsigned axis : space.axes)
     if (std::optional<Expr> step = offset.getStride(axis); step && *step != 0)
-      keyed.emplace_back(estimate(*step, strides), axis);
+      keyed.emplace_back(std::abs(estimate(*step, request)), axis);
   llvm::sort(keyed);
   order = llvm::to_vector(llvm::make_second_range(keyed));
 
@@ -58,7 +69,8 @@ namespace {
 /// Builds a loop nest from the inside out.
 class Blocker {
 public:
-  explicit Blocker(const Space &space) : space(space) {}
+  Blocker(const Space &space, const Request &request)
+      : space(space), request(request) {}
 
   /// Counts `axis` as covered by the leaf.
   void assumeCovered(unsigned axis) { covered[axis] = getExtent(axis); }
@@ -68,34 +80,18 @@ public:
     for (unsigned axis : order) {
       if (elements <= 1)
         return;
-      int64_t extent = getExtent(axis);
+      int64_t extent = getExtent(axis), typical = getTypical(axis);
       // Even blocks, and no block at all that would leave only a stub.
       int64_t wanted = elements;
-      if (2 * elements > extent)
+      if (2 * elements > extent || isTile(axis))
         wanted = extent;
       else if (extent != kUnknown)
         wanted = llvm::divideCeilSigned(extent, extent / elements);
       widen(axis, wanted);
-      elements =
-          covered[axis] < extent ? 1 : llvm::divideCeilSigned(elements, extent);
+      if (covered[axis] < extent)
+        return;
+      elements = llvm::divideCeilSigned(elements, typical);
     }
-  }
-
-  /// The first axis of `order` that is not covered yet.
-  std::optional<unsigned> getNext(ArrayRef<unsigned> order) const {
-    for (unsigned axis : order)
-      if (covered.lookup(axis) < getExtent(axis))
-        return axis;
-    return std::nullopt;
-  }
-
-  /// How many neighbours along `order` are covered.
-  int64_t getCovered(ArrayRef<unsigned> order) const {
-    int64_t elements = 1;
-    for (unsigned axis :
-         order.take_while([&](unsigned a) { return a != getNext(order); }))
-      elements *= space.extents[axis].constantOr(kTypicalSize);
-    return elements;
   }
 
   void coverWhole(ArrayRef<unsigned> axes) {
@@ -103,15 +99,40 @@ public:
       widen(axis, getExtent(axis));
   }
 
+  /// How many neighbours along `order` are covered, and the likely extent of
+  /// the axis that comes next.
+  std::pair<int64_t, int64_t> getFrontier(ArrayRef<unsigned> order) const {
+    int64_t elements = 1;
+    for (unsigned axis : order) {
+      if (covered.lookup(axis) < getExtent(axis))
+        return {elements, getTypical(axis)};
+      elements = std::min(elements * getTypical(axis), kLarge);
+    }
+    return {elements, 0};
+  }
+
   SmallVector<Level> getLevels() const {
     return llvm::to_vector(llvm::reverse(levels));
   }
 
 private:
-  static constexpr int64_t kUnknown = INT64_MAX;
+  static constexpr int64_t kUnknown = INT64_MAX, kLarge = INT32_MAX;
 
   int64_t getExtent(unsigned axis) const {
     return space.extents[axis].constantOr(kUnknown);
+  }
+
+  int64_t getTypical(unsigned axis) const {
+    return static_cast<int64_t>(
+        std::clamp<double>(estimate(space.extents[axis], request), 1, kLarge));
+  }
+
+  /// Whether the axis lies within a run-time tile, and so needs no blocks.
+  bool isTile(unsigned axis) const {
+    const Expr &extent = space.extents[axis];
+    return !extent.isConstant() && !extent.anyAtom([&](const Atom &atom) {
+      return atom.isVariable() && !request.layout.isTileSize(Expr(atom));
+    });
   }
 
   void widen(unsigned axis, int64_t wanted) {
@@ -120,16 +141,53 @@ private:
       return;
     if (levels.empty() || levels.back().axis != axis)
       levels.push_back({axis, done});
-    done = wanted == getExtent(axis)
-               ? wanted
-               : llvm::divideCeilSigned(wanted, done) * done;
+    bool isWhole = wanted == getExtent(axis);
+    done = isWhole ? wanted : llvm::divideCeilSigned(wanted, done) * done;
+    levels.back().typicalTrips = llvm::divideCeilSigned(
+        isWhole ? getTypical(axis) : done, levels.back().block);
   }
 
   const Space &space;
+  const Request &request;
   DenseMap<unsigned, int64_t> covered;
   SmallVector<Level> levels;
 };
 } // namespace
+
+/// From the inside out: a stretch of the destination, since scattered stores
+/// cost more than scattered loads; long runs of the source rows that feed it;
+/// and a longer stretch of the destination.
+static void blockForCache(Blocker &blocker, ArrayRef<unsigned> from,
+                          ArrayRef<unsigned> to, const Schedule &schedule,
+                          const Request &request) {
+  int64_t l1 = request.target.l1Bytes;
+  auto [written, nextWritten] = blocker.getFrontier(to);
+  auto [read, nextRead] = blocker.getFrontier(from);
+  int64_t trips = kInnerTrips;
+  if (nextWritten < kMinInnerTrips && nextWritten < nextRead)
+    trips = 1;
+  else if (!schedule.tile && request.scale == Scale::Huge)
+    trips = 1;
+  else if (schedule.tile && (request.scale == Scale::Cached ||
+                             read * request.sourceBytes < kLineBytes))
+    trips = std::clamp<int64_t>(
+        l1 / kL1BytesPerRow /
+            std::max<int64_t>(schedule.tile->size() / read, 1),
+        1, trips);
+  // A small matrix is finished before the next is begun.
+  if (schedule.tile && !schedule.tile->readsFirst &&
+      std::max(nextWritten, nextRead) <= kMaxSmallMatrixTiles) {
+    blocker.cover(to, written * nextWritten);
+    blocker.cover(from, read * nextRead);
+  }
+
+  int64_t bytes = written * trips * request.destinationBytes;
+  blocker.cover(to,
+                std::max(std::min(bytes, l1 / kSourceRunsPerL1), kLineBytes) /
+                    request.destinationBytes);
+  blocker.cover(from, l1 / kSourceRunsPerL1 / request.sourceBytes);
+  blocker.cover(to, l1 / kDestinationRunsPerL1 / request.destinationBytes);
+}
 
 Schedule relayout::chooseSchedule(Space &space, const Request &request,
                                   Reach reach) {
@@ -137,10 +195,7 @@ Schedule relayout::chooseSchedule(Space &space, const Request &request,
     space.simplify();
   else
     space.normalize();
-  auto getDestination = [&] {
-    return Side(space, space.destination, request.destinationStrides);
-  };
-  if (Side side = getDestination();
+  if (Side side(space, space.destination, request);
       reach == Reach::Lines && !side.getOrder().empty())
     space.linearize(side.getOrder().front());
 
@@ -149,10 +204,10 @@ Schedule relayout::chooseSchedule(Space &space, const Request &request,
   if (hasVectors && reach <= Reach::Chunks && space.content == kCopy)
     schedule.tile = chooseTile(space, request, reach);
 
-  Side source(space, space.source, request.sourceStrides);
-  Side destination = getDestination();
+  Side source(space, space.source, request);
+  Side destination(space, space.destination, request);
   ArrayRef<unsigned> from = source.getOrder(), to = destination.getOrder();
-  Blocker blocker(space);
+  Blocker blocker(space, request);
   if (schedule.tile) {
     for (const TileAxis &part : schedule.tile->axes)
       blocker.assumeCovered(part.axis);
@@ -172,35 +227,8 @@ Schedule relayout::chooseSchedule(Space &space, const Request &request,
     blocker.coverWhole(carries);
   }
 
-  if (reach == Reach::Lines && !from.empty()) {
-    // A short innermost loop defeats the hardware's stride prefetcher.
-    auto getTrips = [&](ArrayRef<unsigned> order) -> int64_t {
-      std::optional<unsigned> axis = blocker.getNext(order);
-      if (!axis)
-        return 0;
-      const Expr &extent = space.extents[*axis];
-      bool isTile = extent.anyAtom([&](const Atom &atom) {
-        return request.layout.isTileSize(Expr(atom));
-      }) && !extent.anyAtom([&](const Atom &atom) {
-        return atom.kind == Atom::Size &&
-               !request.layout.isTileSize(Expr(atom));
-      });
-      return extent.constantOr(isTile ? (schedule.tile ? 2 : 16) : INT64_MAX);
-    };
-    int64_t leaf = blocker.getCovered(to);
-    bool isShort =
-        getTrips(to) < knob("MINTRIP", 6) && getTrips(to) < getTrips(from);
-    if (leaf * request.destinationBytes < kLineBytes && !schedule.tile)
-      isShort = false;
-    if (!isShort)
-      blocker.cover(to, std::min(leaf * knob("TRIPS", 16),
-                                 knob("D1", 4096) / request.destinationBytes));
-    blocker.cover(to, kLineBytes / request.destinationBytes);
-    blocker.cover(from,
-                  (request.isHuge ? knob("HS1", 4096) : knob("S1", 1024)) /
-                      request.sourceBytes);
-    blocker.cover(to, knob("D2", 1024) / request.destinationBytes);
-    blocker.cover(from, knob("S2", 0) / request.sourceBytes);
+  if ((reach == Reach::Lines || schedule.tile) && !from.empty()) {
+    blockForCache(blocker, from, to, schedule, request);
   }
   blocker.coverWhole(to);
   schedule.levels = blocker.getLevels();

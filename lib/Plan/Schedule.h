@@ -30,6 +30,13 @@ struct TileAxis {
 };
 
 struct Tile {
+  int64_t size() const {
+    int64_t cells = 1;
+    for (const TileAxis &part : axes)
+      cells *= part.extent();
+    return cells;
+  }
+
   SmallVector<TileAxis> axes;
   /// Places in `axes`, from the smallest stride to the largest.
   SmallVector<unsigned> sourceOrder, destinationOrder;
@@ -43,6 +50,7 @@ struct Tile {
 struct Level {
   unsigned axis;
   int64_t block = 1;
+  int64_t typicalTrips = 1;
 };
 
 struct Schedule {
@@ -59,7 +67,7 @@ struct Schedule {
 /// The axes of a space as one buffer sees them.
 class Side {
 public:
-  Side(const Space &space, const Expr &offset, ArrayRef<Expr> strides);
+  Side(const Space &space, const Expr &offset, const Request &request);
 
   /// The axes with a fixed stride other than zero, smallest stride first.
   ArrayRef<unsigned> getOrder() const { return order; }
@@ -72,6 +80,9 @@ private:
   SmallVector<unsigned> order;
   size_t chainLength = 0;
 };
+
+/// A guess at the value of `e`, good enough to order loops by.
+double estimate(const Expr &e, const Request &request);
 
 /// Chooses a register tile, if shuffles pay, and splits its axes off `space`.
 std::optional<Tile> chooseTile(Space &space, const Request &request,

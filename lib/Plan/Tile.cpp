@@ -14,8 +14,8 @@ namespace {
 /// Grows a tile along the contiguous chain of either side.
 class TileGrower {
 public:
-  TileGrower(const Space &space, int64_t chunkLanes)
-      : space(space), chunkLanes(chunkLanes) {}
+  TileGrower(const Space &space, const Layout &layout, int64_t chunkLanes)
+      : space(space), layout(layout), chunkLanes(chunkLanes) {}
 
   bool growCore(ArrayRef<unsigned> chain, bool takesThree);
   bool fillsChunks(ArrayRef<unsigned> chain) const;
@@ -36,6 +36,7 @@ private:
   }
 
   const Space &space;
+  const Layout &layout;
   int64_t chunkLanes;
 };
 } // namespace
@@ -84,7 +85,8 @@ bool TileGrower::doubleAlong(ArrayRef<unsigned> chain,
                              int64_t TileAxis::*part) {
   const auto *open = llvm::find_if(
       chain, [&](unsigned axis) { return getTaken(axis) < getExtent(axis); });
-  if (open == chain.end())
+  if (open == chain.end() || (layout.isTileSize(space.extents[*open]) &&
+                              getTaken(*open) >= kSmallTileSize))
     return false;
   at(*open).*part *= 2;
   return true;
@@ -116,7 +118,7 @@ static bool rowsMayCollide(const Space &space, ArrayRef<unsigned> to,
           llvm::divideCeilSigned(rows * std::gcd(stride, wayBytes), wayBytes);
     lanes = llvm::divideCeilSigned(lanes, rows);
   }
-  return rowsPerSet > knob("WAYS", kL1Ways);
+  return rowsPerSet > kL1Ways;
 }
 
 static SmallVector<unsigned> getPlaces(const Tile &tile,
@@ -132,8 +134,8 @@ static SmallVector<unsigned> getPlaces(const Tile &tile,
 
 std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
                                          Reach reach) {
-  Side source(space, space.source, request.sourceStrides);
-  Side destination(space, space.destination, request.destinationStrides);
+  Side source(space, space.source, request);
+  Side destination(space, space.destination, request);
   ArrayRef<unsigned> from = source.getChain(), to = destination.getChain();
   int64_t lanes = getVectorLanes(request);
   int64_t chunkLanes = std::min(lanes, kChunkBytes / request.destinationBytes);
@@ -143,7 +145,7 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
 
   std::optional<TileGrower> grower;
   for (bool takesThree : {true, false}) {
-    grower.emplace(space, chunkLanes);
+    grower.emplace(space, request.layout, chunkLanes);
     if (grower->growCore(to, takesThree) &&
         grower->growCore(from, takesThree) && grower->fillsChunks(to) &&
         grower->fillsChunks(from) &&
@@ -154,8 +156,9 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
   if (!grower)
     return std::nullopt;
 
-  bool readsFirst = request.target.vectorBits >= 8 * kLineBytes ||
-                    (!request.isHuge && rowsMayCollide(space, to, request));
+  bool readsFirst =
+      request.target.vectorBits >= 8 * kLineBytes ||
+      (request.scale == Scale::Cached && rowsMayCollide(space, to, request));
   if (reach == Reach::Lines) {
     // Batching along the destination needs no shuffle across chunks, unless
     // the core already spans several of them there.

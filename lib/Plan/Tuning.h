@@ -1,48 +1,83 @@
-// The planner's constants. docs/architecture.md names the benchmark behind
-// each.
+// The planner's constants. Each tuned one names the cases of `benchmarks.dense`
+// that move most when it does.
 
 #ifndef RELAYOUT_LIB_PLAN_TUNING_H
 #define RELAYOUT_LIB_PLAN_TUNING_H
 
+#include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 
 namespace mlir::relayout {
 
-inline int64_t knob(const char *name, int64_t value) {
-  const char *text = getenv(name);
-  return text ? atoll(text) : value;
-}
+// What all targets are taken to have in common.
 
 constexpr int64_t kLineBytes = 64;
 constexpr int64_t kL1Ways = 8;
-/// Shuffles within a chunk of this size are cheap on every target.
+/// Shuffles within a chunk of this size are cheap.
 constexpr int64_t kChunkBytes = 16;
 
-/// What an unknown size is taken to be when loops are ordered.
-constexpr double kTypicalSize = 256;
+// What a size is taken to be, for ordering loops, if it is not known.
 
-/// Bounds on the size of the code, and of the work of planning it.
-#define kMaxTileBytes knob("TILE", 1024)
-constexpr int64_t kMaxUnrolledVectors = 8;
-constexpr int64_t kMaxUnrolledTrips = 4;
-constexpr int64_t kMaxPlanCost = 4000;
-/// What a leaf costs in loops and bounds, in kernel steps.
-constexpr int64_t kLeafCost = 20;
-/// Keeps the lanes of a mask's test within 32 bits.
-constexpr int64_t kMaxLaneStep = 1 << 16;
-constexpr int kMaxSplits = 32;
-constexpr int kMaxQuotientAxes = 2;
+constexpr int64_t kTypicalSize = 256;
+constexpr int64_t kTypicalTileSize = 16;
+/// A register tile larger than a run-time tile would be all edge.
+constexpr int64_t kSmallTileSize = 8;
 
+// Blocking.
+
+/// A tile holds a line of each of a line's worth of words: transpose-2d.
+constexpr int64_t kMaxTileBytes = 1024;
+/// The innermost loop follows the destination for this many trips:
+/// f32-16x1-rhs.
+constexpr int64_t kInnerTrips = 16;
+/// With fewer trips than this it follows the source, since a short loop
+/// misleads the stride prefetcher: pad-then-transpose.
+constexpr int64_t kMinInnerTrips = 6;
+/// A matrix of at most this many tiles a side is one block: transpose-5d.
+constexpr int64_t kMaxSmallMatrixTiles = 4;
+/// One source row is kept in use for this many bytes of L1: transpose-windows.
+constexpr int64_t kL1BytesPerRow = 512;
+/// A block reads runs of this share of L1: run-time-tiles-16x1.
+constexpr int64_t kSourceRunsPerL1 = 8;
+/// The next level writes runs of this share of L1: f32-8x1-rhs.
+constexpr int64_t kDestinationRunsPerL1 = 32;
+/// Smaller kernels are unrolled to this many stores: dynamic-unpack-8x8.
 constexpr int64_t kStoresPerTrip = 4;
-constexpr int64_t kPrefetchLines = 4;
+
+// Data that outgrows the caches: the cases of size `large`.
+
+/// How far ahead a tile fetches its rows: transpose-2d.
+constexpr int64_t kRowPrefetchBytes = 256;
+/// How far ahead, in bytes read, a streaming kernel fetches: unpack-16x16.
+constexpr int64_t kStreamPrefetchBytes = 2048;
+/// A streaming kernel writes at most this many stretches: from-nchw16c.
 constexpr size_t kMaxStreams = 4;
+/// Each is this long, unless the next trip continues it: f32-16x1-rhs.
 constexpr int64_t kMinStretchBytes = 256;
+/// A run this long pays for aligning itself: pad-nhwc-12.
 constexpr int64_t kMinStreamedRunBytes = 2048;
 
-/// Work of this many times the L2 cache is split into parts for threads.
+// Threads: `--threads 2`.
+
+/// Work of this many times the L2 cache is split into parts.
 constexpr int64_t kParallelL2Multiple = 2;
 constexpr int64_t kParallelParts = 64;
+/// The least share of an innermost loop, in bytes of a run or in trips.
+constexpr int64_t kMinPartRunBytes = 4096;
+constexpr int64_t kMinPartTrips = 16;
+
+// Bounds on the size of the code and the work of planning: `--compile-time`.
+
+constexpr int64_t kMaxUnrolledVectors = 8;
+constexpr int64_t kMaxUnrolledTrips = 4;
+/// In kernel steps. A leaf's loops and a loop's cuts count as steps, too.
+constexpr int64_t kMaxPlanCost = 4000;
+constexpr int64_t kLeafCost = 20;
+constexpr int64_t kAtomsPerCost = 16;
+constexpr int kMaxSplits = 32;
+constexpr int kMaxQuotientAxes = 2;
+/// Keeps the lanes of a mask's test within 32 bits.
+constexpr int64_t kMaxLaneStep = 1 << 16;
 
 } // namespace mlir::relayout
 

@@ -25,13 +25,17 @@ public:
   /// whose arguments are `axes`.
   void within(Block *block, ArrayRef<unsigned> axes, function_ref<void()> body);
 
+  /// Runs `body` without hoisting past the current block, for code that may
+  /// well not run at all.
+  void confine(function_ref<void()> body);
+
   /// Runs `create` with the builder outside every such block.
   Value outside(function_ref<Value()> create) { return at(0, create); }
 
 private:
   struct Known {
     Value value;
-    /// The innermost scope whose axes it uses.
+    /// How far out it may be used: no further than the axes that it reads.
     size_t depth;
   };
   struct Scope {
@@ -52,6 +56,7 @@ private:
   Location location;
   std::function<Value(const Atom &)> getSymbol;
   std::vector<Scope> scopes;
+  std::optional<size_t> confinedTo;
   std::map<Expr, Known, ExprOrder> values;
 };
 

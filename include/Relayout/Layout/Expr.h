@@ -12,6 +12,7 @@
 #define RELAYOUT_LAYOUT_EXPR_H
 
 #include "mlir/Support/LLVM.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -69,6 +70,8 @@ public:
   /// The atom, if the expression is nothing else.
   const Atom *getAtom() const;
 
+  /// How many atoms a walk would visit.
+  int64_t countAtoms() const;
   /// Whether `test` holds for any atom, at any depth.
   bool anyAtom(function_ref<bool(const Atom &)> test) const;
   /// Visits every atom, operands first.
@@ -98,8 +101,11 @@ private:
   int64_t constant = 0;
 };
 
+/// Shared between expressions, so what would take a walk is kept here.
 struct Operands {
   Expr lhs, rhs;
+  int64_t atoms;
+  bool isNonNegative;
 };
 
 inline const Expr &Atom::lhs() const { return operands->lhs; }

@@ -73,6 +73,12 @@ struct Loop {
   Expr begin, end;
   int64_t step;
   Nodes body;
+  /// Part of an edge: too short for LLVM to gain by unrolling or vectorizing.
+  bool isEdge = false;
+  /// How often the body is expected to run; zero if that is anyone's guess.
+  int64_t typicalTrips = 0;
+  /// For a loop over blocks, the axis that it confines.
+  std::optional<unsigned> blocked = std::nullopt;
 };
 
 /// Parts that write disjoint elements: `axes[i]` runs up to `counts[i]`.
@@ -95,6 +101,12 @@ struct Node : std::variant<Kernel, Loop, Parallel, Branch, Fence> {
   using variant::variant;
 };
 
+enum class Scale : uint8_t {
+  Cached,
+  Huge,    ///< Far larger than the caches.
+  Streamed ///< Huge, and aligned for streaming stores.
+};
+
 /// What to plan.
 struct Request {
   Layout layout;
@@ -107,8 +119,8 @@ struct Request {
   bool converts = false;
   bool hasVectors = true;
   Target target;
-  /// Set by the planner for a version whose data far outgrows the caches.
-  bool isHuge = false;
+  /// Set by the planner, for each version that it plans.
+  Scale scale = Scale::Cached;
 };
 
 struct Plan {

@@ -64,8 +64,9 @@ def FuseChainsOp : Relayout_NestedRewriteOp<"fuse_chains"> {
     it inserts into, then what it inserts, both into the chain's destination.
 
     A chain is split at a value with other users, after a `nofold` pad, between
-    blocks, across a write to a wrapped buffer, after 32 ops, and where one
-    large pass could not use vectors while two can. The plan remark of
+    blocks, across a write to a wrapped buffer, after 32 ops (8 if it has many
+    ragged edges), and where one large pass could not use vectors while two
+    can. The plan remark of
     `expand_moves` says which. Ops of rank above 24, and modules that hold
     sparse tensors, are left alone.
 
