@@ -35,6 +35,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     # Naming the frames of a crash takes seconds, and a batch is halved until one payload is left.
     os.environ.setdefault("LLVM_DISABLE_SYMBOLIZATION", "1")
+    os.environ["RELAYOUT_VERIFY_EACH"] = "1"
     options = parse_arguments()
     first = random.randrange(10**9) if options.seed is None else options.seed
     seeds = range(first, first + options.count)

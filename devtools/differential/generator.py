@@ -44,7 +44,7 @@ def _draw_shape(b: Builder) -> Shape:
         shape = tuple(
             b.rng.choice([1, 2, 3, 4, 8, 16, 32, 48, 64, 128, 256])
             if b.chance(0.5)
-            else b.rng.randint(2, b.rng.choice([12, 70, 300]))
+            else b.rng.randint(2, b.rng.choice([12, 12, 70, 70, 300, 300, 3000]))
             for _ in range(rank)
         )
         if 64 <= math.prod(shape) <= layout_steps.MAX_ELEMENTS // 2:
