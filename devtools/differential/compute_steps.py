@@ -14,7 +14,7 @@ _NARROWER = {"i32": ("i8", "i16"), "i64": ("i32",), "f32": ("bf16", "f16"), "f64
 def _numbers(b: Builder, t: Tensor) -> Array:
     if not t.element.number or (t.element.is_float and not b.finite):
         raise Inapplicable
-    return t.data.view(t.element.number)
+    return np.asarray(t.data.view(t.element.number))
 
 
 def _convert_one(b: Builder, source: Element, x: str, numbers: Array) -> tuple[Element, str, Array]:

@@ -58,7 +58,7 @@ class Element:
     def significant(self, data: Array) -> Array:
         return data & ((1 << self.bits) - 1) if self.bits else data
 
-    def from_numbers(self, numbers: Array) -> Array:
+    def from_numbers(self, numbers: Array | float) -> Array:
         return np.asarray(numbers).astype(self.number).view(self.storage)
 
     def literal(self, bits: Any) -> str:

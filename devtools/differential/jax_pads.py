@@ -80,9 +80,7 @@ def main() -> int:
                 failures += 1
                 print(f"FAILED on {route}: {fault}\n{payload.text}")
     dynamic = sum("dynamic_pad" in payload.text for payload in payloads)
-    print(
-        f"{COUNT} pads from JAX {jax.__version__}, {dynamic} of them dynamic_pad: {failures} failures"
-    )
+    print(f"{COUNT} pads from JAX {jax.__version__} ({dynamic} dynamic_pad): {failures} failures")
     return 1 if failures else 0
 
 

@@ -200,7 +200,7 @@ def collapse(b: Builder, t: Tensor) -> Tensor:
 
 
 def _window(b: Builder, window: list[slice], sizes: list[str]) -> tuple[str, bool]:
-    """The window's text, and whether the stock pipeline can take it with some dimensions dropped."""
+    """The window's text, and whether the stock pipeline can take it with dimensions dropped."""
     offsets = [b.index(part.start, not b.chance(0.5 * b.dynamism)) for part in window]
     strides = [b.index(part.step, not b.chance(0.2 * b.dynamism)) for part in window]
     text = f"[{join(offsets)}] [{join(sizes)}] [{join(strides)}]"

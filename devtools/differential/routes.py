@@ -55,12 +55,8 @@ class Route:
         """Reads what `str` gives; fields at the end may be left out."""
         fields = [int(field) if field.isdigit() else field for field in text.split(",")]
         route = Route(*fields)  # type: ignore[arg-type]
-        known = zip(
-            (route.start, route.finish, route.caches, route.machine),
-            (STARTS, FINISHES, CACHES, MACHINES),
-            strict=True,
-        )
-        if any(name not in names for name, names in known):
+        is_known = route.start in STARTS and route.finish in FINISHES
+        if not (is_known and route.caches in CACHES and route.machine in MACHINES):
             raise ValueError(text)
         return route
 
@@ -92,7 +88,7 @@ class Route:
             outcomes = execution.execute(code, payloads, MACHINES[self.machine], self.level)
         except toolchain.ToolError as error:
             if len(payloads) == 1:
-                return [str(error)]
+                return [str(error).replace("prlimit", "mlir-opt")]
             half = len(payloads) // 2
             return self.find_faults(payloads[:half]) + self.find_faults(payloads[half:])
         return list(map(self._find_fault, payloads, outcomes))

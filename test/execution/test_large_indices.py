@@ -21,7 +21,8 @@ def function(name, source, dest, op):
     """`source` and `dest` are a shape and a memref layout."""
     before, after = (f"tensor<{shape}xi8>" for shape, _ in (source, dest))
     reads, writes = (f"memref<{shape}xi8{layout}>" for shape, layout in (source, dest))
-    return f"""func.func @{name}(%from: {reads}, %to: {writes}) attributes {{llvm.emit_c_interface}} {{
+    return f"""func.func @{name}(%from: {reads}, %to: {writes})
+        attributes {{llvm.emit_c_interface}} {{
       %in = bufferization.to_tensor %from restrict : {reads} to {before}
       %dest = bufferization.to_tensor %to restrict writable : {writes} to {after}
       %fill = arith.constant 9 : i8

@@ -118,11 +118,13 @@ def test_views_that_upstream_mishandles():
       return %r : tensor<?x?xf32>
     }"""
     split = """func.func @split(%x: tensor<?xf32>, %m: index, %n: index) -> tensor<?x?xf32> {
-      %r = tensor.expand_shape %x [[0, 1]] output_shape [%m, %n] : tensor<?xf32> into tensor<?x?xf32>
+      %r = tensor.expand_shape %x [[0, 1]] output_shape [%m, %n]
+          : tensor<?xf32> into tensor<?x?xf32>
       return %r : tensor<?x?xf32>
     }"""
     strided = """func.func @strided(%x: tensor<2x3x8xf32>) -> tensor<1x4xf32> {
-      %r = tensor.extract_slice %x[1, 1, 0] [1, 1, 4] [2, 2, 2] : tensor<2x3x8xf32> to tensor<1x4xf32>
+      %r = tensor.extract_slice %x[1, 1, 0] [1, 1, 4] [2, 2, 2]
+          : tensor<2x3x8xf32> to tensor<1x4xf32>
       return %r : tensor<1x4xf32>
     }"""
     nothing = """func.func @nothing(%x: tensor<0x?xf32>) -> tensor<?xf32> {
