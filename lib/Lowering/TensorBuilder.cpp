@@ -129,9 +129,15 @@ static bool searchForEmptiness(Value tensor, int &budget) {
       slice && llvm::any_of(slice.getMixedSizes(), isZeroInteger))
     return true;
   if (isa<tensor::CastOp, tensor::ExpandShapeOp, tensor::CollapseShapeOp,
-          tensor::ExtractSliceOp, linalg::CopyOp, linalg::TransposeOp>(op) &&
+          tensor::ExtractSliceOp>(op) &&
       searchForEmptiness(op->getOperand(0), budget))
     return true;
+  if (auto loops = dyn_cast<linalg::LinalgOp>(op);
+      loops && llvm::all_of(loops.getIndexingMapsArray(),
+                            [](AffineMap map) { return map.isPermutation(); }))
+    return llvm::any_of(op->getOperands(), [&](Value operand) {
+      return searchForEmptiness(operand, budget);
+    });
   auto writer = dyn_cast<DestinationStyleOpInterface>(op);
   return writer &&
          searchForEmptiness(
