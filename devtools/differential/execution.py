@@ -126,14 +126,14 @@ def _instrument(llvm_ir: str, payloads: list[Payload]) -> str:
 
 
 def execute(
-    llvm_dialect: str, payloads: list[Payload], machine: Machine = HOST, level: int = 0
+    llvm_ir: str, payloads: list[Payload], machine: Machine = HOST, level: int = 0
 ) -> list[Outcome]:
     """Raises `toolchain.ToolError` if the module does not compile or link."""
     runner = cache.file(
         (cache.fingerprint(_RUNNER), machine.compiler),
         lambda path: toolchain.run([machine.compiler, "-O2", "-c", _RUNNER, "-o", path]),
     )
-    llvm_ir = _instrument(toolchain.translate(llvm_dialect), payloads)
+    llvm_ir = _instrument(llvm_ir, payloads)
     libraries = toolchain.LLVM / "lib"
     flags = ["-static"] if machine.emulator else []
     if "@__kmpc_" in llvm_ir:

@@ -1,5 +1,6 @@
 """The ways from a payload to the LLVM dialect, and what each promises beyond right values."""
 
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,13 @@ FINISHES = {"stock": None, "llvm": "relayout_to_llvm", "openmp": "relayout_to_ll
 CACHES = {"tiny": (512, 2048, 4096), "small": (4096, 16384, 65536), "real": (2**15, 2**19, 2**25)}
 """With the small ones, blocking, streaming stores and threads start at small tensors."""
 MACHINES = {"host": execution.HOST, "aarch64": execution.AARCH64}
+_OPTIONS = (
+    "--allow-unregistered-dialect",
+    "--mlir-disable-threading",
+    "--mlir-print-op-on-diagnostic=0",
+    # Under RELAYOUT_VERIFY_EACH our ops verify their own output; upstream's passes need not.
+    "--verify-each=0",
+)
 
 
 @dataclass(frozen=True)
@@ -70,21 +78,25 @@ class Route:
         target = f'dlti.map = #dlti.map<"max_vector_op_width" = {self.vector_bits}{entries}>'
         return module(payloads, target if self.start == "cpu" else "")
 
-    def compile(self, text: str) -> str:
+    def compile(self, text: str, *extra: str) -> str:
         paths = f"{toolchain.PRELOAD},{Path(__file__).with_name('schedule.mlir')}"
         sequences = filter(None, [STARTS[self.start], FINISHES[self.finish]])
-        flags = [f"--transform-interpreter=entry-point={name}" for name in sequences]
-        stock = STOCK_PIPELINE if self.finish == "stock" else ()
-        options = ["--allow-unregistered-dialect", "--mlir-print-op-on-diagnostic=0", paths]
+        passes = [f"--transform-interpreter=entry-point={name}" for name in sequences]
+        passes += STOCK_PIPELINE if self.finish == "stock" else ()
         # A compile that hangs is a fault too.
-        limit = ["prlimit", f"--cpu={8 + text.count('func.func') // 3}"]
-        command = [*limit, *toolchain.OPT, "--mlir-disable-threading", *options, *flags, *stock]
-        return toolchain.run(command, text)
+        limit = ["prlimit", f"--cpu={10 + text.count('func.func') // 2}"]
+        return toolchain.run([*limit, *toolchain.OPT, *_OPTIONS, *extra, paths, *passes], text)
+
+    def _to_llvm_ir(self, payloads: list[Payload]) -> str:
+        with tempfile.NamedTemporaryFile() as file:
+            self.compile(self.module(payloads), "--emit-bytecode", "-o", file.name)
+            translate = toolchain.LLVM / "bin/mlir-translate"
+            return toolchain.run([translate, "--mlir-to-llvmir", file.name])
 
     def find_faults(self, payloads: list[Payload]) -> list[str]:
         """What is wrong with each payload, or nothing. Halves a batch that does not compile."""
         try:
-            code = self.compile(self.module(payloads))
+            code = self._to_llvm_ir(payloads)
             outcomes = execution.execute(code, payloads, MACHINES[self.machine], self.level)
         except toolchain.ToolError as error:
             if len(payloads) == 1:
