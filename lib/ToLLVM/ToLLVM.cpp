@@ -8,9 +8,11 @@
 #include "Relayout/Support/FirstError.h"
 #include "Steps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/TargetParser/Host.h"
 
 using namespace mlir;
 using namespace mlir::relayout;
@@ -98,6 +100,18 @@ static llvm::Error lowerScratch(ModuleOp module, Threading threading) {
   return llvm::Error::success();
 }
 
+/// Without a triple, `llc` assumes that there is no C library, and turns each
+/// `memcpy` into a loop over bytes.
+static void setTargetTriple(RewriterBase &rewriter, ModuleOp module) {
+  StringRef name = LLVM::LLVMDialect::getTargetTripleAttrName();
+  Attribute triple;
+  for (Operation *op = module; op && !triple; op = op->getParentOp())
+    triple = op->getAttr(name);
+  if (!triple)
+    triple = rewriter.getStringAttr(llvm::sys::getDefaultTargetTriple());
+  rewriter.modifyOpInPlace(module, [&] { module->setAttr(name, triple); });
+}
+
 llvm::Error relayout::lowerToLLVM(RewriterBase &rewriter, Operation *root,
                                   Threading threading) {
   if (!isa<ModuleOp>(root))
@@ -132,6 +146,7 @@ llvm::Error relayout::lowerToLLVM(RewriterBase &rewriter, Operation *root,
       rewriter.eraseOp(op);
     rewriter.inlineBlockBefore(scratch->getBody(), module.getBody(),
                                module.getBody()->begin());
+    setTargetTriple(rewriter, module);
   }
   return llvm::Error::success();
 }

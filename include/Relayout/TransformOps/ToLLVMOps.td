@@ -8,7 +8,8 @@ def LowerToLLVMOp : Relayout_NestedRewriteOp<"lower_to_llvm"> {
   let description = [{
     Lowers the module `root`, and the modules in it, so that `mlir-runner` and
     `mlir-translate` accept them. A module that still holds tensors is
-    bufferized first. Transform scripts in the module stay as they are.
+    bufferized first. Transform scripts in the module stay as they are. A module
+    without `llvm.target_triple` gets the host's, which `llc -mtriple` overrides.
 
     Each `scf.forall` runs on one thread. With `openmp`, the outermost ones run
     on an OpenMP team, unless they turn out to have a single iteration.
