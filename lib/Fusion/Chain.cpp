@@ -1,7 +1,9 @@
 #include "Chain.h"
 
 #include "Relayout/Bufferize/Bufferize.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace mlir::relayout;
@@ -98,6 +100,12 @@ SmallVector<Operation *> relayout::getDenseScopes(Operation *root) {
 
 ChainWalk::ChainWalk(RewriterBase &rewriter, Operation *root)
     : rewriter(rewriter) {
+  // Elementwise ops on whole tensors join chains, and bufferize, as linalg.
+  RewritePatternSet patterns(root->getContext());
+  linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+  walkAndApplyPatterns(
+      root, std::move(patterns),
+      dyn_cast_if_present<RewriterBase::Listener>(rewriter.getListener()));
   resolveDims(rewriter, root, isLink);
   root->walk([&](Operation *op) {
     if (op != root && isLink(op))

@@ -5,8 +5,6 @@
 #include "Relayout/Plan/Plan.h"
 #include "Relayout/Support/Refusal.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
@@ -229,15 +227,7 @@ llvm::Error relayout::fuseChains(RewriterBase &rewriter, Operation *root) {
     return refuse(tooLarge, "the size of a tensor in bytes overflows 64 bits");
 
   OpBuilder::InsertionGuard guard(rewriter);
-  // Elementwise ops on whole tensors join chains, and bufferize, as linalg.
-  RewritePatternSet list(root->getContext());
-  linalg::populateElementwiseToLinalgConversionPatterns(list);
-  FrozenRewritePatternSet patterns(std::move(list));
   for (Operation *scope : getDenseScopes(root)) {
-    walkAndApplyPatterns(
-        scope, patterns,
-        dyn_cast_if_present<RewriterBase::Listener>(rewriter.getListener()));
-
     ChainWalk walk(rewriter, scope);
     Buffers buffers(scope);
     for (Operation *op : walk.getCandidates())

@@ -233,8 +233,7 @@ std::optional<Nodes> NestWriter::overlapLastTile(const Position &at,
   unsigned axis = at.getLevel().axis;
   const auto &[index, limit, outside] = at.space.guards[guard];
   if (!at.schedule->tile || outside != kKeep || limit.isConstant() ||
-      span.begin != 0 || threadShares.count(axis) ||
-      request.scale == Scale::Streamed)
+      span.begin != 0 || request.scale == Scale::Streamed)
     return std::nullopt;
   for (const TileAxis &part : at.schedule->tile->axes) {
     Expr start = Expr::axis(axis) * part.extent();
@@ -253,7 +252,10 @@ std::optional<Nodes> NestWriter::overlapLastTile(const Position &at,
     shifted.space.guards.erase(shifted.space.guards.begin() + guard);
     shifted.space.replaceAxis(part.axis, Expr::axis(part.axis) - start +
                                              min(start, limit - part.extent()));
-    return Nodes{Branch{limit - part.extent(),
+    // It must not reach back into another thread's share.
+    auto share = threadShares.find(axis);
+    Expr first = share == threadShares.end() ? 0 : share->second.begin;
+    return Nodes{Branch{limit - (first + 1) * part.extent(),
                         cut(shifted, span, shifted.space.guards.size() - guard),
                         writePiece(at, span)}};
   }

@@ -15,7 +15,7 @@
 #include "Tuning.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::relayout;
@@ -90,7 +90,7 @@ private:
   Picks read(ArrayRef<Cell> cells);
   void load(ArrayRef<Cell> cells);
   void store(ArrayRef<Cell> cells);
-  void pairUp(ArrayRef<Cell> cells);
+  void pairUp(ArrayRef<ArrayRef<Cell>> vectors);
   void flush(Cells cells);
   void shuffleGroup(Cell origin);
   LaneTest getTest(const Guard &guard, ArrayRef<Cell> cells);
@@ -311,29 +311,39 @@ void TileWriter::shuffleGroup(Cell origin) {
 
 /// Two vectors that each take a chunk from the same four registers share their
 /// first round of shuffles.
-void TileWriter::pairUp(ArrayRef<Cell> cells) {
-  llvm::MapVector<int, Cells> byRegister;
-  for (Cell cell : cells)
-    byRegister[places[cell].step].push_back(cell);
-  if (byRegister.size() != 4 || llvm::any_of(byRegister, [&](auto &entry) {
-        return entry.second.size() * 4 != cells.size();
-      }))
-    return;
-  for (auto *entry = byRegister.begin(); entry != byRegister.end();
-       entry += 2) {
-    entry->second.append(entry[1].second);
-    place(entry->second, locate(entry->second));
+void TileWriter::pairUp(ArrayRef<ArrayRef<Cell>> vectors) {
+  std::map<SmallVector<int, 4>, ArrayRef<Cell>> waiting;
+  for (ArrayRef<Cell> cells : vectors) {
+    llvm::SmallSetVector<int, 4> registers;
+    for (Cell cell : cells)
+      registers.insert(places[cell].step);
+    if (registers.size() != 4 || batch.size() != 4 || registers.contains(-1))
+      continue;
+    auto [partner, isFirst] =
+        waiting.try_emplace(llvm::to_vector<4>(registers), cells);
+    if (isFirst)
+      continue;
+    std::array<Cells, 4> parts;
+    for (Cell cell : llvm::concat<const Cell>(partner->second, cells))
+      parts[llvm::find(registers, places[cell].step) - registers.begin()]
+          .push_back(cell);
+    waiting.erase(partner);
+    for (size_t first : {0, 2}) {
+      parts[first].append(parts[first + 1]);
+      place(parts[first], locate(parts[first]));
+    }
   }
 }
 
 void TileWriter::flush(Cells cells) {
   sortByDestination(cells);
   size_t lanes = tile.chunkLanes * batch.size();
-  for (size_t start = 0; start < cells.size(); start += lanes) {
-    if (batch.size() == 4 && start % (2 * lanes) == 0)
-      pairUp(ArrayRef(cells).drop_front(start).take_front(2 * lanes));
-    store(ArrayRef(cells).slice(start, lanes));
-  }
+  SmallVector<ArrayRef<Cell>> vectors;
+  for (size_t start = 0; start < cells.size(); start += lanes)
+    vectors.push_back(ArrayRef(cells).slice(start, lanes));
+  pairUp(vectors);
+  for (ArrayRef<Cell> vector : vectors)
+    store(vector);
 }
 
 std::optional<Kernel> TileWriter::write() && {

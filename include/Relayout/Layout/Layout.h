@@ -17,6 +17,8 @@
 
 #include "Relayout/Layout/Expr.h"
 #include "Relayout/Layout/Tiling.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace mlir::relayout {
 

@@ -1,0 +1,110 @@
+#include "PlanMachine.h"
+
+#include "llvm/Support/Process.h"
+#include "gtest/gtest.h"
+
+using namespace mlir;
+using namespace mlir::relayout;
+using namespace mlir::relayout::test;
+
+static Request getDenseRequest(const Layout &layout, int64_t bytes,
+                               int64_t vectorBits) {
+  Request request;
+  request.layout = layout;
+  request.sourceStrides = getDenseStrides(layout.sourceShape);
+  request.destinationStrides = getDenseStrides(layout.shape);
+  request.sourceBytes = request.destinationBytes = bytes;
+  request.target.vectorBits = vectorBits;
+  return request;
+}
+
+/// The strides of a view with gaps after its rows, and some of them reversed.
+static Shape drawView(LayoutSampler &sampler, const Shape &shape) {
+  Shape strides(shape.size());
+  int64_t stride = sampler.draw(0, 7) ? 1 : 2;
+  for (size_t dim : llvm::reverse(llvm::seq(shape.size()))) {
+    strides[dim] =
+        sampler.hide(sampler.draw(0, 7) ? stride : -stride, Atom::Amount);
+    stride =
+        stride * std::max<int64_t>(sampler.bindings.evaluate(shape[dim]), 1) +
+        sampler.draw(0, 4);
+  }
+  return strides;
+}
+
+static Request drawRequest(LayoutSampler &sampler) {
+  Layout chain = sampler.drawOp(sampler.drawShape(), 0);
+  for (int64_t more = sampler.draw(-1, 2); more > 0; --more)
+    chain =
+        sampler.drawOp(chain.shape, static_cast<Content>(more)).after(chain);
+  Request request = getDenseRequest(chain, 1 << sampler.draw(0, 3),
+                                    128 << sampler.draw(0, 2));
+  if (sampler.draw(0, 3) == 0)
+    request.sourceStrides = drawView(sampler, chain.sourceShape);
+  if (sampler.draw(0, 3) == 0)
+    request.destinationStrides = drawView(sampler, chain.shape);
+  request.hasVectors = sampler.draw(0, 9) != 0;
+  // Tiny caches bring blocks, threads and streams down to these sizes.
+  if (sampler.draw(0, 1))
+    request.target = {request.target.vectorBits, 256 << sampler.draw(0, 4), 256,
+                      1024};
+  request.destinationAddress = Expr::size(sampler.bindings.symbols.size());
+  sampler.bindings.symbols.push_back(
+      sampler.draw(0, 2) ? 4096
+                         : request.destinationBytes * sampler.draw(0, 9));
+  return request;
+}
+
+TEST(Plan, DoesWhatItsLayoutSays) {
+  unsigned count = 400;
+  if (std::optional<std::string> text =
+          llvm::sys::Process::GetEnv("RELAYOUT_PLANS"))
+    count = std::stoi(*text);
+  for (unsigned seed = 0; seed < count; ++seed) {
+    LayoutSampler sampler(seed, seed % 2);
+    Request request = drawRequest(sampler);
+    Plan plan = makePlan(request);
+    SCOPED_TRACE("seed " + std::to_string(seed) + ": " + plan.summary);
+    Elements result;
+    ASSERT_NO_THROW(result = PlanMachine(request, sampler.bindings).run(plan));
+    ASSERT_TRUE(result == evaluate(request.layout, sampler.bindings));
+  }
+}
+
+static int64_t countSteps(const Nodes &nodes, Step::Kind kind) {
+  int64_t count = 0;
+  for (const Node &node : nodes) {
+    if (const auto *kernel = std::get_if<Kernel>(&node))
+      count += llvm::count_if(
+          kernel->steps, [&](const Step &step) { return step.kind == kind; });
+    else if (const auto *loop = std::get_if<Loop>(&node))
+      count += countSteps(loop->body, kind);
+    else if (const auto *parallel = std::get_if<Parallel>(&node))
+      count += countSteps(parallel->body, kind);
+    else if (const auto *branch = std::get_if<Branch>(&node))
+      count +=
+          countSteps(branch->taken, kind) + countSteps(branch->otherwise, kind);
+  }
+  return count;
+}
+
+TEST(Plan, TransposesALineOfWordsInFourRounds) {
+  Plan plan =
+      makePlan(getDenseRequest(Layout::transpose({16, 16}, {1, 0}), 4, 512));
+  EXPECT_EQ(countSteps(plan.body, Step::Load), 16);
+  EXPECT_EQ(countSteps(plan.body, Step::Shuffle), 4 * 16);
+  EXPECT_EQ(countSteps(plan.body, Step::Store), 16);
+}
+
+TEST(Plan, DoesNotGrowWithTheTensor) {
+  auto countStores = [](int64_t tiles) {
+    Layout pack =
+        Layout::pack({16 * tiles - 3, 48 * tiles + 1},
+                     {tiles, 48 * tiles + 1, 16}, Tiling(2, 0, {}), 0);
+    Request request = getDenseRequest(pack, 4, 256);
+    request.target.llcBytes = INT64_MAX / 2;
+    return countSteps(makePlan(request).body, Step::Store);
+  };
+  EXPECT_GT(countStores(4), 0);
+  EXPECT_EQ(countStores(4), countStores(40000));
+}
