@@ -7,6 +7,7 @@
 #include "Relayout/Support/Refusal.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::relayout;
@@ -130,6 +131,8 @@ std::string MoveExpander::expand(const Target &target) {
   request.destinationBytes = getElementBytes(move.getDest());
   request.converts = !move.getConversion().empty();
   request.hasVectors = hasVectorForm(move);
+  request.mayMaskLanes = !getElementTypeOrSelf(move.getSource()).isBF16() &&
+                         !getElementTypeOrSelf(move.getDest()).isBF16();
 
   Expr offset;
   PlanOperands operands{

@@ -110,7 +110,8 @@ static std::optional<Link> match(tensor::PadOp op, Symbols &symbols) {
 static Layout dropDims(const Shape &shape,
                        const llvm::SmallBitVector &dropped) {
   Layout layout{shape, {}, Shape(shape.size()), {}};
-  for (unsigned dim : (~dropped).set_bits()) {
+  llvm::SmallBitVector kept = ~dropped;
+  for (unsigned dim : kept.set_bits()) {
     layout.source[dim] = Expr::axis(layout.shape.size());
     layout.shape.push_back(shape[dim]);
   }

@@ -95,7 +95,8 @@ Schedule chooseSchedule(Space &space, const Request &request, Reach reach);
 /// each lane.
 inline bool hasLaneMasks(const Request &request) {
   int64_t narrowest = std::min(request.sourceBytes, request.destinationBytes);
-  return request.target.vectorBits >= (narrowest >= 4 ? 256 : 512);
+  return request.mayMaskLanes &&
+         request.target.vectorBits >= (narrowest >= 4 ? 256 : 512);
 }
 
 inline int64_t getVectorLanes(const Request &request) {

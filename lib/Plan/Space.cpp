@@ -5,6 +5,7 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <numeric>
+#include <set>
 
 using namespace mlir;
 using namespace mlir::relayout;
@@ -94,6 +95,13 @@ SmallVector<Atom> Space::getDivisions() const {
   return divisions;
 }
 
+size_t Space::countDivisions() const {
+  std::set<Expr, ExprOrder> distinct;
+  for (const Atom &division : getDivisions())
+    distinct.emplace(division);
+  return distinct.size();
+}
+
 /// After how many steps of `step` a multiple of `divisor` has been added.
 static std::optional<Expr> getPeriod(const Expr &step, const Expr &divisor) {
   if (std::optional<Expr> exact = divideExactly(divisor, step))
@@ -124,8 +132,14 @@ bool Space::splitForDivision(const Atom &division) {
     if (isNonNegative(*period - extents[axis]))
       continue;
     bool aligns = step->isConstant() && *step * *period == division.rhs();
-    split(axis, *period,
-          aligns ? mod(floorDiv(rest.getConstantTerm(), *step), *period) : 0);
+    Space after = *this;
+    after.split(axis, *period,
+                aligns ? mod(floorDiv(rest.getConstantTerm(), *step), *period)
+                       : 0);
+    // Run-time periods may not shrink the axis, and could take turns for ever.
+    if (!period->isConstant() && after.countDivisions() >= countDivisions())
+      continue;
+    *this = std::move(after);
     return true;
   }
   return false;

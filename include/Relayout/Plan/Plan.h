@@ -118,6 +118,8 @@ struct Request {
   int64_t sourceBytes = 1, destinationBytes = 1;
   bool converts = false;
   bool hasVectors = true;
+  /// LLVM may take a masked bf16 through f32, which alters a signalling NaN.
+  bool mayMaskLanes = true;
   Target target;
   /// Set by the planner, for each version that it plans.
   Scale scale = Scale::Cached;

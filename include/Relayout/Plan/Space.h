@@ -55,6 +55,7 @@ struct Space {
 private:
   void replace(const Atom &atom, const Expr &value);
   SmallVector<Atom> getDivisions() const;
+  size_t countDivisions() const;
   bool splitForDivision(const Atom &division);
   bool merge(unsigned outer, unsigned inner);
 };
