@@ -260,7 +260,7 @@ def narrow_widths():
     yield make_case("full_loose", returned(SMALL, loose, [6, 6], [7, 6], value=1))
     yield make_case("full_bsr", returned(SMALL[:2], narrow(BSR), [13, 13], [13, 13], value=1))
     # Each row is listed once, although its coordinate has the top bit set.
-    source = replace(SOURCE, encoding=narrow(DCSR))
+    source = replace(SOURCE, encoding=replace(DCSR, crd_width=8))
     far, count = replace(source, shape=(203, 4)), Tensor((), "index")
     body = f"""{pad_text("%padded", "%source", source, far, (200, 0), (0, 0))}
       %rows = sparse_tensor.coordinates %padded {{level = 0 : index}} : {far} to memref<?xi8>

@@ -141,3 +141,33 @@ func.func @pad(%x: tensor<4x4xf32, #e>) -> tensor<4x5xf32, #e> attributes {dlti.
   } : tensor<4x4xf32, #e> to tensor<4x5xf32, #e>
   return %p : tensor<4x5xf32, #e>
 }
+
+// -----
+
+#e = #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>
+func.func @pad(%x: tensor<4xf32, #e>, %value: f32) -> tensor<5xf32> {
+  // expected-error @below {{the pad's region holds another sparse pad}}
+  %p = tensor.pad %x low[1] high[0] {
+  ^bb0(%i: index):
+    %inner = tensor.pad %x low[0] high[1] {
+    ^bb0(%j: index):
+      tensor.yield %value : f32
+    } : tensor<4xf32, #e> to tensor<5xf32>
+    %element = tensor.extract %inner[%i] : tensor<5xf32>
+    tensor.yield %element : f32
+  } : tensor<4xf32, #e> to tensor<5xf32>
+  return %p : tensor<5xf32>
+}
+
+// -----
+
+#e = #sparse_tensor.encoding<{map = (d0, d1, d2, d3, d4, d5, d6, d7, d8, d9, d10, d11, d12, d13, d14, d15, d16, d17, d18, d19, d20, d21, d22, d23, d24, d25, d26, d27, d28, d29, d30, d31, d32) -> (d0 : dense, d1 : dense, d2 : dense, d3 : dense, d4 : dense, d5 : dense, d6 : dense, d7 : dense, d8 : dense, d9 : dense, d10 : dense, d11 : dense, d12 : dense, d13 : dense, d14 : dense, d15 : dense, d16 : dense, d17 : dense, d18 : dense, d19 : dense, d20 : dense, d21 : dense, d22 : dense, d23 : dense, d24 : dense, d25 : dense, d26 : dense, d27 : dense, d28 : dense, d29 : dense, d30 : dense, d31 : dense, d32 : dense)}>
+!deep = tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32, #e>
+func.func @pad(%x: !deep, %value: f32) -> !deep {
+  // expected-error @below {{the rank of a sparse pad must be at most 32}}
+  %p = tensor.pad %x low[0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0] high[0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0] {
+  ^bb0(%d0: index, %d1: index, %d2: index, %d3: index, %d4: index, %d5: index, %d6: index, %d7: index, %d8: index, %d9: index, %d10: index, %d11: index, %d12: index, %d13: index, %d14: index, %d15: index, %d16: index, %d17: index, %d18: index, %d19: index, %d20: index, %d21: index, %d22: index, %d23: index, %d24: index, %d25: index, %d26: index, %d27: index, %d28: index, %d29: index, %d30: index, %d31: index, %d32: index):
+    tensor.yield %value : f32
+  } : !deep to !deep
+  return %p : !deep
+}
