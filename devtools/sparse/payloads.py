@@ -204,13 +204,13 @@ class _Writer:
             call = f"func.call @{self.name}_callee(%padded) : ({type_}) -> {type_.dense()}"
             self.result(call, type_.dense(), whole)
         else:
-            sizes = [f"%size{dim}" for dim in range(len(type_.shape))]
-            for dim, size in enumerate(sizes):
+            listed = Tensor([len(type_.shape)], "index")
+            definition = f"bufferization.alloc_tensor() : {listed}"
+            for dim in range(len(type_.shape)):
+                self.kernel.append(f"%sizes{dim} = {definition}")
                 self.kernel.append(f"%dim{dim} = {scalar(dim, 'index')}")
-                self.kernel.append(f"{size} = tensor.dim %padded, %dim{dim} : {type_}")
-            listed = Tensor([len(sizes)], "index")
-            self.kernel.append(f"%sizes = tensor.from_elements {', '.join(sizes)} : {listed}")
-            definition = f"bufferization.alloc_tensor() copy(%sizes) : {listed}"
+                self.kernel.append(f"%size{dim} = tensor.dim %padded, %dim{dim} : {type_}")
+                definition = f"tensor.insert %size{dim} into %sizes{dim}[%dim{dim}] : {listed}"
             self.result(definition, listed, Output(np.array(type_.shape), "index"))
 
     def write(self) -> Case:

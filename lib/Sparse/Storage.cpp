@@ -119,9 +119,10 @@ static Value insertEntries(Emitter &e, const Storage &storage,
       if (!isUniqueLT(storage.levels[number].type) ||
           !mayReach(storage, number, getLimit(type.getCrdWidth()) / 2 + 1))
         continue;
-      Value narrow =
-          arith::IndexCastOp::create(e, type.getCrdType(), at[number]);
-      Value extended = arith::IndexCastOp::create(e, e.getIndexType(), narrow);
+      // Not by casts to the narrow type and back, which fold to nothing.
+      Value topBit =
+          e.both(at[number], e.index(getLimit(type.getCrdWidth()) / 2 + 1));
+      Value extended = e.sub(at[number], e.mul(topBit, 2));
       at[number] = e.select(hasRuntimeLibrary(e), at[number], extended);
     }
     tensor.write(value, at);
