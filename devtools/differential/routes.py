@@ -1,6 +1,5 @@
 """The ways from a payload to the LLVM dialect, and what each promises beyond right values."""
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,25 +77,19 @@ class Route:
         target = f'dlti.map = #dlti.map<"max_vector_op_width" = {self.vector_bits}{entries}>'
         return module(payloads, target if self.start == "cpu" else "")
 
-    def compile(self, text: str, *extra: str) -> str:
+    def compile(self, text: str) -> str:
         paths = f"{toolchain.PRELOAD},{Path(__file__).with_name('schedule.mlir')}"
         sequences = filter(None, [STARTS[self.start], FINISHES[self.finish]])
         passes = [f"--transform-interpreter=entry-point={name}" for name in sequences]
         passes += STOCK_PIPELINE if self.finish == "stock" else ()
         # A compile that hangs is a fault too.
         limit = ["prlimit", f"--cpu={10 + text.count('func.func') // 2}"]
-        return toolchain.run([*limit, *toolchain.OPT, *_OPTIONS, *extra, paths, *passes], text)
-
-    def _to_llvm_ir(self, payloads: list[Payload]) -> str:
-        with tempfile.NamedTemporaryFile() as file:
-            self.compile(self.module(payloads), "--emit-bytecode", "-o", file.name)
-            translate = toolchain.LLVM / "bin/mlir-translate"
-            return toolchain.run([translate, "--mlir-to-llvmir", file.name])
+        return toolchain.run([*limit, *toolchain.OPT, *_OPTIONS, paths, *passes], text)
 
     def find_faults(self, payloads: list[Payload]) -> list[str]:
         """What is wrong with each payload, or nothing. Halves a batch that does not compile."""
         try:
-            code = self._to_llvm_ir(payloads)
+            code = toolchain.translate(self.compile(self.module(payloads)))
             outcomes = execution.execute(code, payloads, MACHINES[self.machine], self.level)
         except toolchain.ToolError as error:
             if len(payloads) == 1:

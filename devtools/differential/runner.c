@@ -6,10 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MaxArguments = 128, MaxBlocks = 4096, Guard = 1 << 20, Seconds = 60 };
+enum { MaxArguments = 128, MaxBlocks = 4096, Guard = 1 << 20, Seconds = 20 };
 enum Placement { AtStart, AtEnd, OneElementIn, PlacementCount };
 enum ExitCode { BadFree = 3, BadJob = 4 };
 
@@ -178,7 +179,7 @@ int main(void) {
     if (fread(job, length, 1, stdin) != 1)
       return BadJob;
     if (fork() == 0) {
-      alarm(Seconds);
+      setrlimit(RLIMIT_CPU, &(struct rlimit){Seconds, Seconds + 1});
       char *report;
       size_t size;
       FILE *out = open_memstream(&report, &size);
