@@ -83,7 +83,7 @@ def generate(seed: int, *, stock: bool = False, max_steps: int = MAX_STEPS) -> P
     length = 1 if b.chance(0.35) else b.rng.randint(2, MAX_STEPS)
     weights = _SINGLE_OPS if length == 1 else _CHAIN_OPS
     step = _draw_step(b, weights)
-    t = _draw_source(b, packed=step is layout_steps.unpack)
+    t = source = _draw_source(b, packed=step is layout_steps.unpack)
     done = 0
     while done < min(length, max_steps):
         if length > 1 and b.chance(0.08):
@@ -95,5 +95,6 @@ def generate(seed: int, *, stock: bool = False, max_steps: int = MAX_STEPS) -> P
             done += 1
         step = _draw_step(b, weights)
     b.output(t, last=True)
-    b.payload.is_single_pass = length == 1 and b.output_count == 1 and not b.needs_copy
+    is_alone = length == 1 and b.output_count == 1
+    b.payload.is_single_pass = is_alone and not b.needs_copy and source.data.size > 0
     return b.finish()
