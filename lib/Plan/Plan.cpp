@@ -8,8 +8,6 @@
 #include "Tuning.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <set>
-
 using namespace mlir;
 using namespace mlir::relayout;
 
@@ -172,7 +170,9 @@ static Expr areEqual(const Expr &a, const Expr &b) { return min(a - b, b - a); }
 
 /// A plan for where the tile size `symbol` is `size`, and else `otherwise`.
 static Plan planForTileSize(const Request &request, const Expr &symbol,
-                            int64_t size, Plan otherwise) {
+                            int64_t size,
+                            function_ref<Plan(const Request &)> planSpecial,
+                            Plan otherwise) {
   Request special = assume(request, *symbol.getAtom(), size);
   Expr condition = areEqual(symbol, size);
   // There are as many tiles of one as elements, which spares them a guard.
@@ -190,8 +190,7 @@ static Plan planForTileSize(const Request &request, const Expr &symbol,
   }
   std::string when;
   llvm::raw_string_ostream(when) << symbol << " is " << size;
-  return choose(condition, planWithinBudget(special).plan, std::move(otherwise),
-                when);
+  return choose(condition, planSpecial(special), std::move(otherwise), when);
 }
 
 /// A run-time innermost tile is too short to loop over. The likely sizes get a
@@ -205,12 +204,25 @@ static Plan planTileVersions(const Request &request) {
   if (!packed || !request.hasVectors)
     return planSizeVersions(request);
 
-  Plan plan = planWithinBudget(request).plan;
+  auto planWide = [](const Request &r) { return planWithinBudget(r).plan; };
+  // So narrow a tile is a transposition, whose other side matters as much.
+  auto planNarrow = [&](const Request &narrow) {
+    const Expr &rows = (*packed)[packed->size() - 2];
+    if (!narrow.layout.isTileSize(rows))
+      return planSizeVersions(narrow);
+    return planForTileSize(narrow, rows, kTypicalTileSize, planSizeVersions,
+                           planWide(narrow));
+  };
   int64_t word = std::max<int64_t>(4 / request.destinationBytes, 1);
-  for (int64_t size : std::set<int64_t, std::greater<>>{1, word, kSmallTileSize,
-                                                        kTypicalTileSize})
-    plan = planForTileSize(request, packed->back(), size, std::move(plan));
-  return plan;
+  Plan plan = planWide(request);
+  for (int64_t size : {kTypicalTileSize, kSmallTileSize})
+    plan = planForTileSize(request, packed->back(), size, planWide,
+                           std::move(plan));
+  if (word > 1)
+    plan =
+        planForTileSize(request, packed->back(), 1, planWide, std::move(plan));
+  return planForTileSize(request, packed->back(), word, planNarrow,
+                         std::move(plan));
 }
 
 /// A view whose innermost stride is not in its type mostly has a stride of one.

@@ -154,6 +154,24 @@ private:
 };
 } // namespace
 
+/// How many leaves to write in a row, if each reads runs of `read` elements.
+static int64_t getInnerTrips(const Schedule &schedule, int64_t read,
+                             const Request &request) {
+  if (!schedule.tile)
+    return request.scale == Scale::Huge ? 1 : kInnerTrips;
+  if (schedule.tile->traversal == Traversal::FewSourceRows)
+    return 1;
+  if (request.scale != Scale::Cached &&
+      read * request.sourceBytes >= kLineBytes)
+    return kInnerTrips;
+  int64_t rows = request.target.l1Bytes / kL1BytesPerRow;
+  if (schedule.tile->traversal == Traversal::FewDestinationRows)
+    rows *= 2;
+  return std::clamp<int64_t>(
+      rows / std::max<int64_t>(schedule.tile->size() / read, 1), 1,
+      kInnerTrips);
+}
+
 /// From the inside out: a stretch of the destination, since scattered stores
 /// cost more than scattered loads; long runs of the source rows that feed it;
 /// and a longer stretch of the destination.
@@ -163,19 +181,13 @@ static void blockForCache(Blocker &blocker, ArrayRef<unsigned> from,
   int64_t l1 = request.target.l1Bytes;
   auto [written, nextWritten] = blocker.getFrontier(to);
   auto [read, nextRead] = blocker.getFrontier(from);
-  int64_t trips = kInnerTrips;
+  int64_t trips = getInnerTrips(schedule, read, request);
   if (nextWritten < kMinInnerTrips && nextWritten < nextRead)
     trips = 1;
-  else if (!schedule.tile && request.scale == Scale::Huge)
-    trips = 1;
-  else if (schedule.tile && (request.scale == Scale::Cached ||
-                             read * request.sourceBytes < kLineBytes))
-    trips = std::clamp<int64_t>(
-        l1 / kL1BytesPerRow /
-            std::max<int64_t>(schedule.tile->size() / read, 1),
-        1, trips);
+  if (schedule.tile && schedule.tile->traversal == Traversal::FewSourceRows)
+    blocker.cover(from, read * kInnerTrips);
   // A small matrix is finished before the next is begun.
-  if (schedule.tile && !schedule.tile->readsFirst &&
+  if (schedule.tile && schedule.tile->traversal == Traversal::WritesLines &&
       std::max(nextWritten, nextRead) <= kMaxSmallMatrixTiles) {
     blocker.cover(to, written * nextWritten);
     blocker.cover(from, read * nextRead);

@@ -29,6 +29,18 @@ struct TileAxis {
   int64_t unroll = 1;
 };
 
+/// How a tile copes with rows that evict each other from the L1 cache.
+enum class Traversal : uint8_t {
+  /// None do: each destination line is stored as soon as it is whole.
+  WritesLines,
+  /// Each source line is used up at once, and the stores wait for all of them.
+  ReadsLines,
+  /// The tile takes few of them, and follows those for long. The other side,
+  /// which does stay in the cache, is covered in several passes.
+  FewSourceRows,
+  FewDestinationRows
+};
+
 struct Tile {
   int64_t size() const {
     int64_t cells = 1;
@@ -41,9 +53,7 @@ struct Tile {
   /// Places in `axes`, from the smallest stride to the largest.
   SmallVector<unsigned> sourceOrder, destinationOrder;
   int64_t chunkLanes = 1;
-  /// Whether each source line is used up at once, and the stores wait for all
-  /// of them. Otherwise each destination line is stored as soon as it is whole.
-  bool readsFirst = false;
+  Traversal traversal = Traversal::WritesLines;
 };
 
 /// A loop over `axis`, or over blocks of `block` of its indices.

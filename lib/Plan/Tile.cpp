@@ -102,23 +102,47 @@ static bool prefersRuns(const Space &space, const Request &request,
          run * request.destinationBytes > kChunkBytes || to.size() == 1;
 }
 
-/// Whether the source rows behind one destination line may share so few sets of
-/// the L1 cache that they evict each other before they are used up.
-static bool rowsMayCollide(const Space &space, ArrayRef<unsigned> to,
-                           const Request &request) {
+/// Whether the rows of `offset` that make up one line along `chain` share so
+/// few sets of the L1 cache that they evict each other; unset if a stride is
+/// unknown.
+static std::optional<bool> rowsCollide(const Space &space, const Expr &offset,
+                                       int64_t bytes, ArrayRef<unsigned> chain,
+                                       const Request &request) {
   int64_t wayBytes = std::max(request.target.l1Bytes / kL1Ways, kLineBytes);
   int64_t lanes = kLineBytes / request.destinationBytes, rowsPerSet = 1;
-  for (unsigned axis : to) {
-    int64_t rows = std::min(space.extents[axis].constantOr(lanes), lanes);
-    int64_t stride =
-        space.source.getStride(axis).value_or(0).constantOr(wayBytes) *
-        request.sourceBytes;
-    if (std::abs(stride) >= kLineBytes)
-      rowsPerSet *=
-          llvm::divideCeilSigned(rows * std::gcd(stride, wayBytes), wayBytes);
+  for (const unsigned *axis = chain.begin(); axis != chain.end() && lanes > 1;
+       ++axis) {
+    int64_t rows = std::min(space.extents[*axis].constantOr(lanes), lanes);
+    std::optional<int64_t> stride =
+        offset.getStride(*axis).value_or(0).getConstant();
+    if (!stride)
+      return std::nullopt;
+    if (std::abs(*stride) * bytes >= kLineBytes)
+      rowsPerSet *= llvm::divideCeilSigned(
+          rows * std::gcd(*stride * bytes, wayBytes), wayBytes);
     lanes = llvm::divideCeilSigned(lanes, rows);
   }
   return rowsPerSet > kL1Ways;
+}
+
+static Traversal chooseTraversal(const Space &space, ArrayRef<unsigned> from,
+                                 ArrayRef<unsigned> to,
+                                 const Request &request) {
+  // A line-wide register reads whole lines at no cost in spills.
+  bool isLineWide = request.target.vectorBits >= 8 * kLineBytes;
+  if (request.scale == Scale::Cached) {
+    std::optional<bool> reads =
+        rowsCollide(space, space.source, request.sourceBytes, to, request);
+    std::optional<bool> writes = rowsCollide(
+        space, space.destination, request.destinationBytes, from, request);
+    if (reads == false && writes == true)
+      return Traversal::FewDestinationRows;
+    if (reads == true && writes == false && !isLineWide)
+      return Traversal::FewSourceRows;
+    if (reads != false)
+      return Traversal::ReadsLines;
+  }
+  return isLineWide ? Traversal::ReadsLines : Traversal::WritesLines;
 }
 
 static SmallVector<unsigned> getPlaces(const Tile &tile,
@@ -156,15 +180,14 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
   if (!grower)
     return std::nullopt;
 
-  bool readsFirst =
-      request.target.vectorBits >= 8 * kLineBytes ||
-      (request.scale == Scale::Cached && rowsMayCollide(space, to, request));
+  Traversal traversal = chooseTraversal(space, from, to, request);
   if (reach == Reach::Lines) {
     // Batching along the destination needs no shuffle across chunks, unless
     // the core already spans several of them there.
-    auto [first, second] = grower->getRun(to) == chunkLanes && !readsFirst
-                               ? std::pair(to, from)
-                               : std::pair(from, to);
+    auto [first, second] =
+        grower->getRun(to) == chunkLanes && traversal != Traversal::ReadsLines
+            ? std::pair(to, from)
+            : std::pair(from, to);
     for (int64_t width = chunkLanes; width < lanes; width *= 2)
       if (!grower->doubleAlong(first, &TileAxis::batch))
         grower->doubleAlong(second, &TileAxis::batch);
@@ -176,13 +199,15 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
              grower->doubleAlong(chain, &TileAxis::unroll)) {
       }
     };
-    cover(to, request.destinationBytes);
-    cover(from, request.sourceBytes);
+    if (traversal != Traversal::FewSourceRows)
+      cover(to, request.destinationBytes);
+    if (traversal != Traversal::FewDestinationRows)
+      cover(from, request.sourceBytes);
   }
 
   Tile tile;
   tile.chunkLanes = chunkLanes;
-  tile.readsFirst = readsFirst;
+  tile.traversal = traversal;
   tile.axes = llvm::to_vector(llvm::make_second_range(grower->taken));
   tile.sourceOrder = getPlaces(tile, from);
   tile.destinationOrder = getPlaces(tile, destination.getOrder());

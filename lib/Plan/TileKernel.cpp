@@ -347,6 +347,7 @@ void TileWriter::flush(Cells cells) {
 }
 
 std::optional<Kernel> TileWriter::write() && {
+  bool readsFirst = tile.traversal == Traversal::ReadsLines;
   Cells pending;
   auto completesLines = [&] {
     size_t line = kLineBytes / request.destinationBytes;
@@ -355,13 +356,13 @@ std::optional<Kernel> TileWriter::write() && {
            destination.areContiguous(ArrayRef(pending).take_front(line));
   };
   for (Cell origin :
-       enumerate(tile.readsFirst ? tile.sourceOrder : tile.destinationOrder,
+       enumerate(readsFirst ? tile.sourceOrder : tile.destinationOrder,
                  [](TileAxis part) {
                    return std::pair(part.unroll, part.core * part.batch);
                  })) {
     shuffleGroup(origin);
     pending.append(getRegister(core, origin));
-    if (!tile.readsFirst && completesLines())
+    if (!readsFirst && completesLines())
       flush(std::exchange(pending, {}));
   }
   flush(pending);
