@@ -7,7 +7,7 @@ module attributes {transform.with_named_sequence} {
 
   // A matcher for transform.foreach_match: a pad of a sparse tensor.
   transform.named_sequence @relayout_match_sparse_pad(%op: !transform.any_op {transform.readonly}) -> !transform.any_op {
-    transform.relayout.match_sparse_pad %op : !transform.any_op
+    transform.relayout.match.sparse_pad %op : !transform.any_op
     transform.yield %op : !transform.any_op
   }
 

@@ -7,11 +7,14 @@ using namespace mlir;
 using namespace mlir::relayout;
 
 DiagnosedSilenceableFailure
-relayout::toSilenceable(Operation *transformOp,
-                        transform::TransformResults &results,
-                        llvm::Error error) {
+relayout::conclude(Operation *transformOp, transform::TransformResults &results,
+                   transform::TransformState &state, llvm::Error error) {
+  // MLIR is mostly built without assertions, so the tests ask for this.
   if (!error)
-    return DiagnosedSilenceableFailure::success();
+    return std::getenv("RELAYOUT_VERIFY_EACH") &&
+                   failed(verify(state.getTopLevel()))
+               ? DiagnosedSilenceableFailure::definiteFailure()
+               : DiagnosedSilenceableFailure::success();
   results.setRemainingToEmpty(
       cast<transform::TransformOpInterface>(transformOp));
   SmallVector<Diagnostic> diagnostics;
@@ -41,10 +44,6 @@ relayout::rewriteEach(Operation *transformOp,
                       function_ref<llvm::Error(Operation *)> rewrite) {
   for (Operation *op : getUniquePayload(state, handle))
     if (llvm::Error error = rewrite(op))
-      return toSilenceable(transformOp, results, std::move(error));
-  // MLIR is mostly built without assertions, so the tests ask for this.
-  if (std::getenv("RELAYOUT_VERIFY_EACH") &&
-      failed(verify(state.getTopLevel())))
-    return DiagnosedSilenceableFailure::definiteFailure();
-  return DiagnosedSilenceableFailure::success();
+      return conclude(transformOp, results, state, std::move(error));
+  return conclude(transformOp, results, state);
 }

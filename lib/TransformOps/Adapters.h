@@ -8,11 +8,12 @@
 
 namespace mlir::relayout {
 
-/// Turns a refusal into a silenceable failure at the refused payload op, and
-/// leaves the results of `transformOp` empty.
-DiagnosedSilenceableFailure toSilenceable(Operation *transformOp,
-                                          transform::TransformResults &results,
-                                          llvm::Error error);
+/// Ends a rewrite. A refusal becomes a silenceable failure at the refused
+/// payload op, and leaves the results of `transformOp` empty.
+DiagnosedSilenceableFailure
+conclude(Operation *transformOp, transform::TransformResults &results,
+         transform::TransformState &state,
+         llvm::Error error = llvm::Error::success());
 
 /// The payload of `handle` with repeats dropped.
 SmallVector<Operation *> getUniquePayload(transform::TransformState &state,

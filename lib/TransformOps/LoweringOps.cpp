@@ -29,7 +29,7 @@ lowerTargets(Operation *transformOp, transform::TransformResults &results,
                                          "', but this is '" +
                                          op->getName().getStringRef() + "'");
     if (error)
-      return toSilenceable(transformOp, results, std::move(error));
+      return conclude(transformOp, results, state, std::move(error));
   }
   SmallVector<SmallVector<Operation *>> handles(transformOp->getNumResults());
   for (Operation *op : targets)
@@ -40,7 +40,7 @@ lowerTargets(Operation *transformOp, transform::TransformResults &results,
   for (auto [result, handle] :
        llvm::zip_equal(transformOp->getResults(), handles))
     results.set(result, handle);
-  return DiagnosedSilenceableFailure::success();
+  return conclude(transformOp, results, state);
 }
 
 DiagnosedSilenceableFailure

@@ -32,10 +32,9 @@ DiagnosedSilenceableFailure
 PadFoldIntoSparseOp::apply(transform::TransformRewriter &rewriter,
                            transform::TransformResults &results,
                            transform::TransformState &state) {
-  return toSilenceable(*this, results,
-                       foldSparsePads(rewriter,
-                                      getUniquePayload(state, getTarget()),
-                                      /*spareNextOp=*/mayRunInWalk(*this)));
+  return conclude(*this, results, state,
+                  foldSparsePads(rewriter, getUniquePayload(state, getTarget()),
+                                 /*spareNextOp=*/mayRunInWalk(*this)));
 }
 
 DiagnosedSilenceableFailure

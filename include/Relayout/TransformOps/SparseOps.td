@@ -67,7 +67,7 @@ def FoldSparsePadsOp : Relayout_NestedRewriteOp<"fold_sparse_pads"> {
   }];
 }
 
-def MatchSparsePadOp : Op<Transform_Dialect, "relayout.match_sparse_pad", [
+def MatchSparsePadOp : Op<Transform_Dialect, "relayout.match.sparse_pad", [
     MatchOpInterface, MemoryEffectsOpInterface, SingleOpMatcher]> {
   let cppNamespace = "::mlir::relayout";
   let summary = "Matches a pad of a sparse tensor";

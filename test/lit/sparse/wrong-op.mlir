@@ -41,8 +41,8 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @match_dense(%root: !any {transform.readonly}) {
     %pads = transform.structured.match ops{["tensor.pad"]} in %root : (!any) -> !any
     %sparse, %dense = transform.split_handle %pads : (!any) -> (!any, !any)
-    transform.relayout.match_sparse_pad %sparse : !any
-    transform.relayout.match_sparse_pad %dense : !any
+    transform.relayout.match.sparse_pad %sparse : !any
+    transform.relayout.match.sparse_pad %dense : !any
     transform.yield
   }
 
