@@ -23,16 +23,17 @@ static const llvm::fltSemantics &getSemantics(Type type) {
 }
 
 template <APFloat::roundingMode Mode>
-static APFloat roundTo(APFloat a, APFloat) {
-  a.roundToIntegral(Mode);
-  return a;
+static APFloat roundTo(const APFloat &a, const APFloat &) {
+  APFloat rounded = a;
+  rounded.roundToIntegral(Mode);
+  return rounded;
 }
 
 /// An op from floats to a float of the same type.
 static Function getFloatFunction(Operation *op) {
-  using F = APFloat;
+  using F = const APFloat &;
   auto function =
-      StringSwitch<F (*)(F, F)>(op->getName().getStringRef())
+      StringSwitch<APFloat (*)(F, F)>(op->getName().getStringRef())
           .Case("arith.addf", [](F a, F b) { return a + b; })
           .Case("arith.subf", [](F a, F b) { return a - b; })
           .Case("arith.mulf", [](F a, F b) { return a * b; })
@@ -43,16 +44,17 @@ static Function getFloatFunction(Operation *op) {
           .Case("arith.maxnumf", [](F a, F b) { return llvm::maxnum(a, b); })
           .Case("arith.minnumf", [](F a, F b) { return llvm::minnum(a, b); })
           .Case("math.absf", [](F a, F) { return llvm::abs(a); })
-          .Case("math.round", roundTo<F::rmNearestTiesToAway>)
+          .Case("math.round", roundTo<APFloat::rmNearestTiesToAway>)
           .Case("math.roundeven", roundTo<kNearest>)
-          .Case("math.floor", roundTo<F::rmTowardNegative>)
-          .Case("math.ceil", roundTo<F::rmTowardPositive>)
+          .Case("math.floor", roundTo<APFloat::rmTowardNegative>)
+          .Case("math.ceil", roundTo<APFloat::rmTowardPositive>)
           .Default(nullptr);
   if (!function)
     return nullptr;
   const llvm::fltSemantics *type = &getSemantics(op->getResult(0).getType());
   return [=](Bits in) {
-    return function(F(*type, in.front()), F(*type, in.back())).bitcastToAPInt();
+    return function(APFloat(*type, in.front()), APFloat(*type, in.back()))
+        .bitcastToAPInt();
   };
 }
 

@@ -54,7 +54,7 @@ private:
   Nodes reschedule(Position at, Reach reach);
   Nodes decide(Position at, size_t guard);
   Nodes writeRunTimeEdge(const Position &at);
-  Nodes writeLeaf(Position at);
+  Nodes writeLeaf(const Position &at);
   Nodes writeBlocks(Position at);
   Nodes cut(const Position &at, const Span &span, size_t guardsLeft);
   std::optional<Nodes> overlapLastTile(const Position &at, const Span &span,
@@ -155,7 +155,7 @@ Nodes NestWriter::write(Position at) {
   if (!at.isEdge && hasRunTimeEdge(at))
     return writeRunTimeEdge(at);
   if (at.level == at.schedule->levels.size())
-    return writeLeaf(std::move(at));
+    return writeLeaf(at);
   if (at.getLevel().block > 1)
     return writeBlocks(std::move(at));
   return cut(
@@ -163,7 +163,7 @@ Nodes NestWriter::write(Position at) {
       at.isMasked() || at.reach == Reach::Points ? 0 : at.space.guards.size());
 }
 
-Nodes NestWriter::writeLeaf(Position at) {
+Nodes NestWriter::writeLeaf(const Position &at) {
   const std::optional<Tile> &tile = at.schedule->tile;
   if (!tile)
     return count({makePointKernel(at.space, request)});

@@ -142,7 +142,7 @@ llvm::Expected<Array> Array::fromNpy(Type elementType, const NpyArray &file) {
     strides[dim] = stride;
     stride *= file.shape[dim];
   }
-  array->gather(file.data.data(), strides);
+  array->gather(file.data.begin(), strides);
 
   Parts parts(*array);
   if (file.bigEndian)
