@@ -20,13 +20,45 @@ static bool isLaidOutAsInVectors(Value buffer) {
                              element.getIntOrFloatBitWidth()));
 }
 
+/// For such an op LLVM calls a library per lane on x86, and rounds the ties of
+/// a vector wrongly on AArch64.
+static bool roundsToBF16(Operation &op) {
+  return op.getNumResults() == 1 && op.getResult(0).getType().isBF16() &&
+         !isa<arith::BitcastOp, arith::ConstantOp, arith::NegFOp,
+              arith::SelectOp, math::AbsFOp, math::CopySignOp>(op);
+}
+
+/// Whether rounding to f32 first leaves the bf16 result of `op` the same.
+static bool mayRoundTwice(Operation &op) {
+  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
+    return op.getOperand(0).getType().getIntOrFloatBitWidth() <=
+           APFloat::semanticsPrecision(APFloat::IEEEsingle());
+  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+             arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
+             arith::MinNumFOp, math::CeilOp, math::FloorOp, math::RoundOp,
+             math::RoundEvenOp, math::SqrtOp, math::TruncOp>(op);
+}
+
+static void computeInF32(Operation &op) {
+  IRRewriter rewriter(&op);
+  Type wide = rewriter.getF32Type();
+  auto operands = llvm::map_to_vector(op.getOperands(), [&](Value v) -> Value {
+    return v.getType().isBF16()
+               ? arith::ExtFOp::create(rewriter, op.getLoc(), wide, v)
+               : v;
+  });
+  rewriter.replaceOpWithNewOp<arith::TruncFOp>(
+      &op, rewriter.getBF16Type(),
+      clone(rewriter, &op, wide, operands)->getResult(0));
+}
+
 /// Other math ops become a call per lane, which unrolling would only multiply.
 static bool isVectorInstruction(Operation &op) {
   if (isa<arith::ConstantOp, YieldOp>(op))
     return llvm::all_of(op.getResultTypes(), VectorType::isValidElementType);
   return op.hasTrait<OpTrait::Vectorizable>() &&
          llvm::all_of(op.getOperandTypes(), VectorType::isValidElementType) &&
-         !isa<arith::RemFOp>(op) &&
+         !isa<arith::RemFOp>(op) && !roundsToBF16(op) &&
          (isa<arith::ArithDialect>(op.getDialect()) ||
           isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
               math::FloorOp, math::FmaOp, math::RoundOp, math::RoundEvenOp,
@@ -39,9 +71,12 @@ bool relayout::hasVectorForm(MoveOp move) {
          llvm::all_of(move.getConversion().getOps(), isVectorInstruction);
 }
 
-void relayout::expandSlowCasts(MoveOp move) {
+void relayout::expandBF16Ops(MoveOp move) {
   if (move.getConversion().empty())
     return;
+  for (Operation &op : llvm::make_early_inc_range(move.getConversion().front()))
+    if (roundsToBF16(op) && mayRoundTwice(op))
+      computeInF32(op);
   RewritePatternSet patterns(move.getContext());
   arith::populateExpandBFloat16Patterns(patterns);
   walkAndApplyPatterns(move, std::move(patterns));

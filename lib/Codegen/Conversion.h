@@ -11,8 +11,8 @@ namespace mlir::relayout {
 /// Whether the elements of `move`, and its conversion, have a vector form.
 bool hasVectorForm(MoveOp move);
 
-/// Spells out the bf16 casts, for which LLVM would call a library per element.
-void expandSlowCasts(MoveOp move);
+/// Spells out bf16 arithmetic and casts as ops on f32 and on integers.
+void expandBF16Ops(MoveOp move);
 
 /// Applies `conversion` to an element or, with `lanes`, to a vector of them.
 Value emitConversion(OpBuilder &builder, Block &conversion, Value input,

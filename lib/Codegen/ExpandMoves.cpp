@@ -180,7 +180,7 @@ llvm::Error relayout::expandMoves(RewriterBase &rewriter, Operation *root,
   for (Operation *op : ops) {
     auto move =
         isa<MoveOp>(op) ? cast<MoveOp>(op) : replaceWithMove(rewriter, op);
-    expandSlowCasts(move);
+    expandBF16Ops(move);
     rewriter.setInsertionPoint(move);
     std::string summary =
         MoveExpander(rewriter, move).expand(options.applyTo(getTarget(move)));
