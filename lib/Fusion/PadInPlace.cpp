@@ -24,6 +24,17 @@ getWriters(tensor::PadOp pad, const Buffers &buffers) {
   return writers;
 }
 
+/// Whether the source is a slice of the result. It is not if it may be cropped,
+/// or is empty and starts at the end.
+static bool hasInterior(tensor::PadOp pad) {
+  ArrayRef<int64_t> sizes = pad.getSourceType().getShape();
+  return llvm::all_of(pad.getMixedLowPad(), isProvablyNonNegative) &&
+         llvm::all_of(pad.getMixedHighPad(), isProvablyNonNegative) &&
+         verifyInBoundsSlice(pad.getResultType().getShape(), pad.getStaticLow(),
+                             sizes, SmallVector<int64_t>(sizes.size(), 1))
+             .isValid;
+}
+
 static bool fusesWithNeighbour(tensor::PadOp pad, const Buffers &buffers) {
   Symbols symbols;
   auto joinsProducer = [&](Operation *op) {
@@ -99,9 +110,7 @@ void relayout::padInPlace(RewriterBase &rewriter, Operation *root,
     Buffers buffers(scope);
     for (Operation *op : walk.getCandidates()) {
       auto pad = walk.isErased(op) ? nullptr : dyn_cast<tensor::PadOp>(op);
-      if (!pad || pad.getSourceType().getEncoding() ||
-          !llvm::all_of(pad.getMixedLowPad(), isProvablyNonNegative) ||
-          !llvm::all_of(pad.getMixedHighPad(), isProvablyNonNegative) ||
+      if (!pad || pad.getSourceType().getEncoding() || !hasInterior(pad) ||
           (unlessFusable && fusesWithNeighbour(pad, buffers)))
         continue;
       SmallVector<DestinationStyleOpInterface> writers =

@@ -32,6 +32,17 @@ func.func @may_crop(%a: tensor<4xf32>, %b: tensor<4xf32>, %low: index, %fill: f3
   return %out : tensor<?xf32>
 }
 
+// CHECK-LABEL: func @starts_at_the_end(
+// CHECK:         tensor.pad
+func.func @starts_at_the_end(%a: tensor<0xf32>, %fill: f32) -> tensor<3xf32> {
+  %sum = linalg.add ins(%a, %a : tensor<0xf32>, tensor<0xf32>) outs(%a : tensor<0xf32>) -> tensor<0xf32>
+  %out = tensor.pad %sum low[3] high[0] {
+  ^bb0(%i: index):
+    tensor.yield %fill : f32
+  } : tensor<0xf32> to tensor<3xf32>
+  return %out : tensor<3xf32>
+}
+
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
     transform.relayout.pad_in_place %root : !transform.any_op
