@@ -26,18 +26,17 @@ private:
   void emit(const Parallel &parallel);
   void emit(const Branch &branch);
   void emit(const Fence &);
-  Value emitStep(const Step &step, ArrayRef<Value> earlier);
+  Value emitStep(const Kernel &kernel, ArrayRef<Value> earlier);
   Value emitTest(const LaneTest &test);
   Value emitTests(ArrayRef<LaneTest> tests);
   Value load(const Step &step);
   void store(const Step &step, Value value);
   Value getFill(const Step &step);
-  Value toBits(Value vector);
-  Value fromBits(Value vector, Type element);
+  Value toBits(Value value);
+  Value bitcast(Value value, Type element);
+  Value keepAsBits(Value bits);
 
-  Value getIndex(const FlatBuffer &buffer, const Step &step) {
-    return exprs.emit(buffer.origin + step.offset);
-  }
+  Value getIndex(const FlatBuffer &buffer, const Step &step);
   template <typename Op, typename... Args>
   Op create(Args &&...args) {
     return Op::create(builder, location, std::forward<Args>(args)...);
@@ -48,6 +47,9 @@ private:
   ExprEmitter &exprs;
   const PlanOperands &operands;
   DenseMap<std::pair<int, int64_t>, Value> fills;
+  DenseMap<Type, Value> hiddenZeros;
+  /// The row of each buffer that the kernel touched last, and its index.
+  DenseMap<const FlatBuffer *, std::pair<Expr, Value>> lastRows;
 };
 } // namespace
 
@@ -108,25 +110,58 @@ void PlanEmitter::emit(const Fence &) {
 
 void PlanEmitter::emit(const Kernel &kernel) {
   SmallVector<Value> values;
-  for (const Step &step : kernel.steps)
-    values.push_back(emitStep(step, values));
+  lastRows.clear();
+  while (values.size() < kernel.steps.size())
+    values.push_back(emitStep(kernel, values));
+}
+
+/// Steps from one row to the next by a run-time stride. An index for each row
+/// would be hoisted, and there are more rows than registers.
+Value PlanEmitter::getIndex(const FlatBuffer &buffer, const Step &step) {
+  Expr index = buffer.origin + step.offset;
+  int64_t column = index.getConstantTerm();
+  auto &[row, start] = lastRows[&buffer];
+  Expr jump = index - column - row;
+  if (!start || jump.usesAnyAxis())
+    start = exprs.emit(index - column);
+  else if (jump != 0)
+    start = create<arith::AddIOp>(start, exprs.emit(jump));
+  row = index - column;
+  return column ? create<arith::AddIOp>(start, exprs.emit(column)) : start;
 }
 
 /// LLVM may widen a small float to shuffle it, which is slow and alters NaNs.
-Value PlanEmitter::toBits(Value vector) {
-  auto type = cast<VectorType>(vector.getType());
-  auto real = dyn_cast<FloatType>(type.getElementType());
+Value PlanEmitter::toBits(Value value) {
+  auto real = dyn_cast<FloatType>(getElementTypeOrSelf(value));
   if (!real || real.getWidth() >= 32)
-    return vector;
-  return create<arith::BitcastOp>(
-      type.clone(builder.getIntegerType(real.getWidth())), vector);
+    return value;
+  return bitcast(value, builder.getIntegerType(real.getWidth()));
 }
 
-Value PlanEmitter::fromBits(Value vector, Type element) {
-  auto type = cast<VectorType>(vector.getType());
-  if (type.getElementType() == element)
-    return vector;
-  return create<arith::BitcastOp>(type.clone(element), vector);
+Value PlanEmitter::bitcast(Value value, Type element) {
+  if (getElementTypeOrSelf(value) == element)
+    return value;
+  auto type = dyn_cast<VectorType>(value.getType());
+  return create<arith::BitcastOp>(type ? type.clone(element) : element, value);
+}
+
+/// If the casts to and from `bits` cancelled, x86 would store a bf16 vector
+/// lane by lane, and take a scalar through f32. So this XORs them with a zero
+/// that LLVM cannot see through.
+Value PlanEmitter::keepAsBits(Value bits) {
+  Value &zero = hiddenZeros[bits.getType()];
+  if (!zero)
+    zero = exprs.outside([&] {
+      Value plain = create<arith::ConstantIntOp>(0, 16);
+      Value hidden = create<LLVM::InlineAsmOp>(
+                         plain.getType(), plain, "", "=r,0",
+                         /*has_side_effects=*/false, /*is_align_stack=*/false,
+                         LLVM::TailCallKind::None, nullptr, nullptr)
+                         .getRes();
+      auto type = dyn_cast<VectorType>(bits.getType());
+      return type ? create<vector::BroadcastOp>(type, hidden) : hidden;
+    });
+  return create<arith::XOrIOp>(bits, zero);
 }
 
 /// An i1 if the test is uniform, else a vector of them.
@@ -196,11 +231,11 @@ Value PlanEmitter::load(const Step &step) {
 void PlanEmitter::store(const Step &step, Value value) {
   const FlatBuffer &buffer = operands.destination;
   Value index = getIndex(buffer, step);
+  value = bitcast(value, getElement(buffer));
   if (step.lanes == Step::kScalar) {
     create<memref::StoreOp>(value, buffer.row, index);
     return;
   }
-  value = fromBits(value, getElement(buffer));
   OpBuilder::InsertionGuard guard(builder);
   if (Value holds = emitTests(step.tests)) {
     if (isa<VectorType>(holds.getType())) {
@@ -218,19 +253,23 @@ void PlanEmitter::store(const Step &step, Value value) {
 }
 
 Value PlanEmitter::getFill(const Step &step) {
-  Value scalar = operands.fills[step.first];
-  if (step.lanes == Step::kScalar)
-    return scalar;
   Value &splat = fills[{step.first, step.lanes}];
   if (!splat)
     splat = exprs.outside([&] {
-      return toBits(create<vector::BroadcastOp>(
-          VectorType::get(step.lanes, scalar.getType()), scalar));
+      Value bits = toBits(operands.fills[step.first]);
+      if (operands.fills[step.first].getType().isBF16())
+        bits = keepAsBits(bits);
+      if (step.lanes == Step::kScalar)
+        return bits;
+      return Value(create<vector::BroadcastOp>(
+          VectorType::get(step.lanes, bits.getType()), bits));
     });
   return splat;
 }
 
-Value PlanEmitter::emitStep(const Step &step, ArrayRef<Value> earlier) {
+/// Emits the step that comes after `earlier`.
+Value PlanEmitter::emitStep(const Kernel &kernel, ArrayRef<Value> earlier) {
+  const Step &step = kernel.steps[earlier.size()];
   switch (step.kind) {
   case Step::Load:
     return load(step);
@@ -240,8 +279,7 @@ Value PlanEmitter::emitStep(const Step &step, ArrayRef<Value> earlier) {
                             std::nullopt);
     return toBits(emitConversion(
         builder, *operands.conversion,
-        fromBits(earlier[step.first], getElement(operands.source)),
-        step.lanes));
+        bitcast(earlier[step.first], getElement(operands.source)), step.lanes));
   case Step::Fill:
     return getFill(step);
   case Step::Shuffle:
@@ -252,7 +290,11 @@ Value PlanEmitter::emitStep(const Step &step, ArrayRef<Value> earlier) {
                                    earlier[step.second]);
   case Step::Store:
   case Step::Stream:
-    store(step, earlier[step.first]);
+    store(step, kernel.steps[step.first].kind == Step::Load &&
+                        step.lanes != Step::kScalar &&
+                        getElement(operands.source).isBF16()
+                    ? keepAsBits(earlier[step.first])
+                    : earlier[step.first]);
     return {};
   case Step::Prefetch:
     create<memref::PrefetchOp>(operands.source.row,

@@ -15,6 +15,13 @@ using namespace mlir;
 using namespace mlir::relayout;
 
 namespace {
+/// A guard that ends loop `outer` within a tile, at a run-time length.
+struct Overlap {
+  Guard guard;
+  unsigned outer;
+  TileAxis part;
+};
+
 /// A place in a nest, and what is left to do there.
 struct Position {
   Space space;
@@ -23,6 +30,8 @@ struct Position {
   Windows windows = {};
   size_t level = 0;
   bool isEdge = false;
+  /// The guards that end an axis where its last tile can move back to.
+  SmallVector<Overlap, 2> overlaps = {};
 
   const Level &getLevel() const { return schedule->levels[level]; }
   /// Whether a level from number `first` inwards changes `e`.
@@ -43,31 +52,24 @@ struct Position {
 
 class NestWriter {
 public:
-  NestWriter(const Request &request, const Windows &threadShares)
-      : request(request), threadShares(threadShares) {}
+  explicit NestWriter(const Request &request) : request(request) {}
 
-  Nodes write(Position at);
+  Nodes start(Position at);
   bool isTooLarge() const { return cost > kMaxPlanCost; }
-  bool hasFailed() const { return isTooLarge() || !canMask; }
 
 private:
+  Nodes write(Position at);
   Nodes reschedule(Position at, Reach reach);
   Nodes decide(Position at, size_t guard);
-  Nodes writeRunTimeEdge(const Position &at);
   Nodes writeLeaf(const Position &at);
   Nodes writeBlocks(Position at);
   Nodes cut(const Position &at, const Span &span, size_t guardsLeft);
-  std::optional<Nodes> overlapLastTile(const Position &at, const Span &span,
-                                       size_t guard);
   Nodes writePiece(Position at, const Span &span);
   Nodes writeBody(Position at);
   Nodes count(Nodes nodes);
 
   const Request &request;
-  const Windows &threadShares;
   int64_t cost = 0;
-  /// Cleared when a tile meets guards that the target cannot mask.
-  bool canMask = true;
 };
 } // namespace
 
@@ -103,7 +105,65 @@ Nodes NestWriter::reschedule(Position at, Reach reach) {
   if (at.space.isEmpty())
     return {};
   Schedule schedule = chooseSchedule(at.space, request, reach);
-  return write({std::move(at.space), &schedule, reach, {}, 0, /*isEdge=*/true});
+  return start({std::move(at.space), &schedule, reach, {}, 0, /*isEdge=*/true});
+}
+
+/// Sees whether all that `guard` does is end one axis of the tile.
+static std::optional<Overlap> getOverlap(const Space &space, const Tile &tile,
+                                         const Guard &guard) {
+  if (guard.outside != kKeep || guard.limit.isConstant())
+    return std::nullopt;
+  for (const TileAxis &part : tile.axes)
+    for (unsigned outer : space.axes) {
+      auto shiftsAlike = [&](const Expr &e) {
+        return e.getStride(outer) ==
+               e.getStride(part.axis).value_or(0) * part.extent();
+      };
+      if (guard.index ==
+              Expr::axis(outer) * part.extent() + Expr::axis(part.axis) &&
+          shiftsAlike(space.source) && shiftsAlike(space.destination) &&
+          space.extents[outer] == ceilDiv(guard.limit, part.extent()) &&
+          llvm::count_if(space.guards, [&](const Guard &other) {
+            return other.index.uses(outer) || other.index.uses(part.axis);
+          }) == 1)
+        return Overlap{guard, outer, part};
+    }
+  return std::nullopt;
+}
+
+/// If the current loop has an overlap, moves its last tile back to end where
+/// the guard does, over elements that the one before it wrote.
+static void overlapLastTile(Position &at) {
+  for (const auto &[guard, outer, part] : at.overlaps) {
+    if (outer != at.getLevel().axis)
+      continue;
+    llvm::erase_if(at.space.guards, [axis = outer](const Guard &other) {
+      return other.index.uses(axis);
+    });
+    Expr start = Expr::axis(outer) * part.extent();
+    at.space.replaceAxis(part.axis,
+                         Expr::axis(part.axis) - start +
+                             min(start, guard.limit - part.extent()));
+  }
+}
+
+/// A last tile can overlap the one before it, unless that would misalign a
+/// streaming store. An axis shorter than one tile calls for a smaller reach.
+Nodes NestWriter::start(Position at) {
+  std::optional<Expr> slack;
+  if (at.schedule->tile && (at.isEdge || request.scale != Scale::Streamed))
+    for (const Guard &guard : at.space.guards)
+      if (std::optional<Overlap> overlap =
+              getOverlap(at.space, *at.schedule->tile, guard)) {
+        Expr spare = guard.limit - overlap->part.extent();
+        slack = slack ? min(*slack, spare) : spare;
+        at.overlaps.push_back(std::move(*overlap));
+      }
+  if (!slack)
+    return write(std::move(at));
+  return {Branch{
+      *slack, write(at),
+      reschedule(at, at.reach == Reach::Lines ? Reach::Chunks : Reach::Runs)}};
 }
 
 /// Branches on a guard that no inner loop changes.
@@ -136,15 +196,6 @@ static bool hasRunTimeEdge(const Position &at) {
          });
 }
 
-/// All such edges are alike: one small masked tile, in loops that are not cut.
-Nodes NestWriter::writeRunTimeEdge(const Position &at) {
-  bool couldMask = std::exchange(canMask, true);
-  Nodes masked = reschedule(at, Reach::Chunks);
-  if (std::exchange(canMask, couldMask))
-    return masked;
-  return reschedule(at, Reach::Runs);
-}
-
 Nodes NestWriter::write(Position at) {
   if (at.space.isEmpty() || (isTooLarge() && at.reach != Reach::Points))
     return {};
@@ -153,11 +204,12 @@ Nodes NestWriter::write(Position at) {
       if (!at.space.usesFreeAxis(guard.index))
         return decide(std::move(at), number);
   if (!at.isEdge && hasRunTimeEdge(at))
-    return writeRunTimeEdge(at);
+    return reschedule(std::move(at), Reach::Chunks);
   if (at.level == at.schedule->levels.size())
     return writeLeaf(at);
   if (at.getLevel().block > 1)
     return writeBlocks(std::move(at));
+  overlapLastTile(at);
   return cut(
       at, {0, at.space.extents[at.getLevel().axis]},
       at.isMasked() || at.reach == Reach::Points ? 0 : at.space.guards.size());
@@ -169,8 +221,7 @@ Nodes NestWriter::writeLeaf(const Position &at) {
     return count({makePointKernel(at.space, request)});
   if (std::optional<Kernel> kernel = makeTileKernel(at.space, *tile, request))
     return count({std::move(*kernel)});
-  canMask = false;
-  return {};
+  return reschedule(at, Reach::Runs);
 }
 
 Nodes NestWriter::writeBlocks(Position at) {
@@ -225,43 +276,6 @@ static std::optional<Shape> getCuts(const Space &space, Guard guard,
   return cuts;
 }
 
-/// If all that the guard does is end an axis at a run-time length, moves the
-/// last tile back to end there too, over elements that the one before it wrote.
-std::optional<Nodes> NestWriter::overlapLastTile(const Position &at,
-                                                 const Span &span,
-                                                 size_t guard) {
-  unsigned axis = at.getLevel().axis;
-  const auto &[index, limit, outside] = at.space.guards[guard];
-  if (!at.schedule->tile || outside != kKeep || limit.isConstant() ||
-      span.begin != 0 || request.scale == Scale::Streamed)
-    return std::nullopt;
-  for (const TileAxis &part : at.schedule->tile->axes) {
-    Expr start = Expr::axis(axis) * part.extent();
-    auto shiftsAlike = [&](const Expr &e) {
-      return e.getStride(axis) ==
-             e.getStride(part.axis).value_or(0) * part.extent();
-    };
-    if (index != start + Expr::axis(part.axis) ||
-        !shiftsAlike(at.space.source) || !shiftsAlike(at.space.destination) ||
-        at.space.extents[axis] != ceilDiv(limit, part.extent()) ||
-        llvm::count_if(at.space.guards, [&](const Guard &other) {
-          return other.index.uses(axis) || other.index.uses(part.axis);
-        }) > 1)
-      continue;
-    Position shifted = at;
-    shifted.space.guards.erase(shifted.space.guards.begin() + guard);
-    shifted.space.replaceAxis(part.axis, Expr::axis(part.axis) - start +
-                                             min(start, limit - part.extent()));
-    // It must not reach back into another thread's share.
-    auto share = threadShares.find(axis);
-    Expr first = share == threadShares.end() ? 0 : share->second.begin;
-    return Nodes{Branch{limit - (first + 1) * part.extent(),
-                        cut(shifted, span, shifted.space.guards.size() - guard),
-                        writePiece(at, span)}};
-  }
-  return std::nullopt;
-}
-
 /// Cuts `span` of the current loop by the last `guardsLeft` guards.
 Nodes NestWriter::cut(const Position &at, const Span &span, size_t guardsLeft) {
   if ((span.end - span.begin).constantOr(1) <= 0 || at.space.isEmpty() ||
@@ -272,8 +286,6 @@ Nodes NestWriter::cut(const Position &at, const Span &span, size_t guardsLeft) {
 
   unsigned axis = at.getLevel().axis;
   size_t number = at.space.guards.size() - guardsLeft;
-  if (std::optional<Nodes> overlapped = overlapLastTile(at, span, number))
-    return std::move(*overlapped);
   const Guard &guard = at.space.guards[number];
   // An early cut pays only if it makes the leaf static; otherwise an inner loop
   // just gets new bounds.
@@ -294,9 +306,17 @@ Nodes NestWriter::cut(const Position &at, const Span &span, size_t guardsLeft) {
   outside.space.assumeFailed(number);
   inside.space.guards.erase(inside.space.guards.begin() + number);
   Nodes nodes = cut(outside, {span.begin, (*cuts)[0]}, 0);
-  append(nodes, cut(at, {(*cuts)[0], (*cuts)[1]}, guardsLeft - 1));
+  auto cutPartial = [&](const Span &piece) {
+    // Other guards may cut it at run-time places, yet this one stays static.
+    Position partial = at;
+    Expr &index = partial.space.guards[number].index;
+    if (piece.begin.isConstant() && piece.end == piece.begin + 1)
+      index = index.replaceAxis(axis, piece.begin);
+    return cut(partial, piece, guardsLeft - 1);
+  };
+  append(nodes, cutPartial({(*cuts)[0], (*cuts)[1]}));
   append(nodes, cut(inside, {(*cuts)[1], (*cuts)[2]}, guardsLeft - 1));
-  append(nodes, cut(at, {(*cuts)[2], (*cuts)[3]}, guardsLeft - 1));
+  append(nodes, cutPartial({(*cuts)[2], (*cuts)[3]}));
   append(nodes, cut(outside, {(*cuts)[3], span.end}, 0));
   return nodes;
 }
@@ -357,9 +377,9 @@ std::optional<Nodes> relayout::makeNest(const Space &space,
                                         const Schedule &schedule,
                                         const Windows &windows,
                                         const Request &request, Reach reach) {
-  NestWriter writer(request, windows);
-  Nodes nodes = writer.write({space, &schedule, reach, windows});
-  if (writer.hasFailed() && reach != Reach::Points)
+  NestWriter writer(request);
+  Nodes nodes = writer.start({space, &schedule, reach, windows});
+  if (writer.isTooLarge() && reach != Reach::Points)
     return std::nullopt;
   return nodes;
 }

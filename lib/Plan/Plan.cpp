@@ -38,7 +38,9 @@ static Parallel splitForThreads(Space &space, const Schedule &schedule,
       if (!parallel.axes.empty() && extent.constantOr(0) < 2 * block)
         break;
     }
-    Expr blocks = ceilDiv(extent, block);
+    // A last tile may reach back into the one before, so it gets no own part.
+    int64_t tied = schedule.tile && !extent.isConstant();
+    Expr blocks = ceilDiv(extent - tied, block);
     Expr parts = max(min(blocks, wanted), 1);
     if (parts == 1)
       continue;
@@ -47,8 +49,10 @@ static Parallel splitForThreads(Space &space, const Schedule &schedule,
     auto getStart = [&](const Expr &number) {
       return floorDiv(number * blocks, parts) * block;
     };
-    windows[axis] = {getStart(Expr::axis(part)),
-                     min(getStart(Expr::axis(part) + 1), extent)};
+    Expr next = Expr::axis(part) + 1;
+    windows[axis] = {
+        getStart(Expr::axis(part)),
+        min(getStart(next) + floorDiv(next, parts) * tied, extent)};
     parallel.axes.push_back(part);
     parallel.counts.push_back(parts);
   }

@@ -190,6 +190,25 @@ void Space::normalize() {
   simplify();
 }
 
+void Space::clip(int64_t shortest) {
+  // After a guard that fills, what lies past the end may still be written.
+  for (size_t next = 0;
+       next < guards.size() && guards[next].outside == kKeep;) {
+    const Guard &guard = guards[next];
+    const unsigned *axis =
+        llvm::find_if(axes, [&](unsigned a) { return guard.index.uses(a); });
+    Expr start = axis == axes.end() ? 0 : guard.index - Expr::axis(*axis);
+    if (axis == axes.end() || usesFreeAxis(start) ||
+        extents[*axis].constantOr(INT64_MAX) <= shortest ||
+        !isAlwaysNonNegative(start, extents)) {
+      ++next;
+      continue;
+    }
+    extents[*axis] = max(min(extents[*axis], guard.limit - start), 0);
+    guards.erase(guards.begin() + next);
+  }
+}
+
 void Space::linearize(unsigned axis) {
   for (int rewrites = 0; rewrites < kMaxQuotientAxes; ++rewrites) {
     SmallVector<Atom> divisions = getDivisions();

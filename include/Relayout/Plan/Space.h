@@ -23,6 +23,10 @@ struct Space {
   /// are linear in it. Each adds an axis that picks the quotient.
   void linearize(unsigned axis);
 
+  /// Where all that a guard does is end one axis early, shortens the axis
+  /// instead, if it is longer than `shortest`.
+  void clip(int64_t shortest);
+
   /// Replaces `axis` by `period * outer + inner - shift`. The outer axis keeps
   /// the number; returns the inner one.
   unsigned split(unsigned axis, const Expr &period, const Expr &shift = 0);
