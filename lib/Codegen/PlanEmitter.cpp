@@ -47,7 +47,7 @@ private:
   ExprEmitter &exprs;
   const PlanOperands &operands;
   DenseMap<std::pair<int, int64_t>, Value> fills;
-  DenseMap<Type, Value> hiddenZeros;
+  Value hiddenZero;
   /// The row of each buffer that the kernel touched last, and its index.
   DenseMap<const FlatBuffer *, std::pair<Expr, Value>> lastRows;
 };
@@ -111,6 +111,7 @@ void PlanEmitter::emit(const Fence &) {
 void PlanEmitter::emit(const Kernel &kernel) {
   SmallVector<Value> values;
   lastRows.clear();
+  hiddenZero = {};
   while (values.size() < kernel.steps.size())
     values.push_back(emitStep(kernel, values));
 }
@@ -145,23 +146,21 @@ Value PlanEmitter::bitcast(Value value, Type element) {
   return create<arith::BitcastOp>(type ? type.clone(element) : element, value);
 }
 
-/// If the casts to and from `bits` cancelled, x86 would store a bf16 vector
-/// lane by lane, and take a scalar through f32. So this XORs them with a zero
-/// that LLVM cannot see through.
+/// x86 stores a bf16 vector lane by lane, and through f32 if it comes from
+/// another block. So the cast from `bits` must neither cancel nor be hoisted:
+/// this XORs them with a zero that each kernel hides from LLVM anew.
 Value PlanEmitter::keepAsBits(Value bits) {
-  Value &zero = hiddenZeros[bits.getType()];
-  if (!zero)
-    zero = exprs.outside([&] {
-      Value plain = create<arith::ConstantIntOp>(0, 16);
-      Value hidden = create<LLVM::InlineAsmOp>(
-                         plain.getType(), plain, "", "=r,0",
-                         /*has_side_effects=*/false, /*is_align_stack=*/false,
-                         LLVM::TailCallKind::None, nullptr, nullptr)
-                         .getRes();
-      auto type = dyn_cast<VectorType>(bits.getType());
-      return type ? create<vector::BroadcastOp>(type, hidden) : hidden;
-    });
-  return create<arith::XOrIOp>(bits, zero);
+  if (!hiddenZero) {
+    Value zero = create<arith::ConstantIntOp>(0, 16);
+    hiddenZero = create<LLVM::InlineAsmOp>(
+                     zero.getType(), zero, "", "=r,0",
+                     /*has_side_effects=*/true, /*is_align_stack=*/false,
+                     LLVM::TailCallKind::None, nullptr, nullptr)
+                     .getRes();
+  }
+  auto type = dyn_cast<VectorType>(bits.getType());
+  return create<arith::XOrIOp>(
+      bits, type ? create<vector::BroadcastOp>(type, hiddenZero) : hiddenZero);
 }
 
 /// An i1 if the test is uniform, else a vector of them.
@@ -231,21 +230,21 @@ Value PlanEmitter::load(const Step &step) {
 void PlanEmitter::store(const Step &step, Value value) {
   const FlatBuffer &buffer = operands.destination;
   Value index = getIndex(buffer, step);
-  value = bitcast(value, getElement(buffer));
+  auto getElements = [&] { return bitcast(value, getElement(buffer)); };
   if (step.lanes == Step::kScalar) {
-    create<memref::StoreOp>(value, buffer.row, index);
+    create<memref::StoreOp>(getElements(), buffer.row, index);
     return;
   }
   OpBuilder::InsertionGuard guard(builder);
   if (Value holds = emitTests(step.tests)) {
     if (isa<VectorType>(holds.getType())) {
-      create<vector::MaskedStoreOp>(buffer.row, index, holds, value);
+      create<vector::MaskedStoreOp>(buffer.row, index, holds, getElements());
       return;
     }
     builder.setInsertionPointToStart(
         create<scf::IfOp>(holds, false).thenBlock());
   }
-  auto op = create<vector::StoreOp>(value, buffer.row, index);
+  auto op = create<vector::StoreOp>(getElements(), buffer.row, index);
   if (step.kind == Step::Stream) {
     op.setNontemporal(true);
     op.setAlignment(kStreamAlignment);
@@ -257,8 +256,6 @@ Value PlanEmitter::getFill(const Step &step) {
   if (!splat)
     splat = exprs.outside([&] {
       Value bits = toBits(operands.fills[step.first]);
-      if (operands.fills[step.first].getType().isBF16())
-        bits = keepAsBits(bits);
       if (step.lanes == Step::kScalar)
         return bits;
       return Value(create<vector::BroadcastOp>(
@@ -289,13 +286,16 @@ Value PlanEmitter::emitStep(const Kernel &kernel, ArrayRef<Value> earlier) {
     return create<arith::SelectOp>(emitTests(step.tests), earlier[step.first],
                                    earlier[step.second]);
   case Step::Store:
-  case Step::Stream:
-    store(step, kernel.steps[step.first].kind == Step::Load &&
-                        step.lanes != Step::kScalar &&
-                        getElement(operands.source).isBF16()
-                    ? keepAsBits(earlier[step.first])
-                    : earlier[step.first]);
+  case Step::Stream: {
+    Value value = earlier[step.first];
+    Step::Kind origin = kernel.steps[step.first].kind;
+    if (getElement(operands.destination).isBF16() &&
+        (origin == Step::Fill ||
+         (origin == Step::Load && step.lanes != Step::kScalar)))
+      value = keepAsBits(value);
+    store(step, value);
     return {};
+  }
   case Step::Prefetch:
     create<memref::PrefetchOp>(operands.source.row,
                                getIndex(operands.source, step),
