@@ -84,6 +84,7 @@ struct Version {
   Plan plan;
   Expr condition;
   bool streams = false;
+  Expr spread = -1;
 };
 } // namespace
 
@@ -101,6 +102,8 @@ static std::optional<Version> planWith(const Request &request, Reach reach) {
     return std::nullopt;
 
   Version version{{std::move(*nest), ""}, 0};
+  if (schedule.tile)
+    version.spread = schedule.tile->spread;
   Nodes &body = version.plan.body;
   llvm::raw_string_ostream os(version.plan.summary);
   describe(os, space, schedule);
@@ -142,17 +145,27 @@ static Plan choose(const Expr &condition, Plan taken, Plan otherwise,
               .str()};
 }
 
+/// The order that is safe from collisions between rows is not the fastest.
+static Plan planSpreadVersions(Request request) {
+  Version safe = planWithinBudget(request);
+  if (safe.spread.isConstant())
+    return std::move(safe.plan);
+  request.rowsAreSpread = true;
+  return choose(safe.spread, planWithinBudget(request).plan,
+                std::move(safe.plan), "rows do not collide");
+}
+
 /// Output of half as much again as the last cache would only flush it.
 static Plan planSizeVersions(const Request &request) {
   Expr excess =
       getBytes(request) - request.target.llcBytes - request.target.llcBytes / 2;
   if (excess.constantOr(0) < 0 || !request.hasVectors)
-    return planWithinBudget(request).plan;
+    return planSpreadVersions(request);
   Request sized = request;
   sized.scale = Scale::Streamed;
   Version version = planWithinBudget(sized);
   sized.scale = excess.isConstant() ? Scale::Huge : Scale::Cached;
-  Plan usual = planWithinBudget(sized).plan;
+  Plan usual = planSpreadVersions(sized);
   if (!version.streams)
     return usual;
   return choose(excess.isConstant() ? version.condition

@@ -154,6 +154,11 @@ private:
 };
 } // namespace
 
+int64_t relayout::getRowsInUse(Traversal traversal, const Request &request) {
+  int64_t rows = request.target.l1Bytes / kL1BytesPerRow;
+  return traversal == Traversal::FewDestinationRows ? 2 * rows : rows;
+}
+
 /// How many leaves to write in a row, if each reads runs of `read` elements.
 static int64_t getInnerTrips(const Schedule &schedule, int64_t read,
                              const Request &request) {
@@ -164,9 +169,7 @@ static int64_t getInnerTrips(const Schedule &schedule, int64_t read,
   if (request.scale != Scale::Cached &&
       read * request.sourceBytes >= kLineBytes)
     return kInnerTrips;
-  int64_t rows = request.target.l1Bytes / kL1BytesPerRow;
-  if (schedule.tile->traversal == Traversal::FewDestinationRows)
-    rows *= 2;
+  int64_t rows = getRowsInUse(schedule.tile->traversal, request);
   return std::clamp<int64_t>(
       rows / std::max<int64_t>(schedule.tile->size() / read, 1), 1,
       kInnerTrips);

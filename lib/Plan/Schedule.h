@@ -54,6 +54,8 @@ struct Tile {
   SmallVector<unsigned> sourceOrder, destinationOrder;
   int64_t chunkLanes = 1;
   Traversal traversal = Traversal::WritesLines;
+  /// Not negative where `Request::rowsAreSpread` holds and makes a difference.
+  Expr spread = -1;
 };
 
 /// A loop over `axis`, or over blocks of `block` of its indices.
@@ -93,6 +95,9 @@ private:
 
 /// A guess at the value of `e`, good enough to order loops by.
 double estimate(const Expr &e, const Request &request);
+
+/// How many source rows the innermost loop may count on finding in the cache.
+int64_t getRowsInUse(Traversal traversal, const Request &request);
 
 /// Chooses a register tile, if shuffles pay, and splits its axes off `space`.
 std::optional<Tile> chooseTile(Space &space, const Request &request,

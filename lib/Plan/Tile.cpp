@@ -102,47 +102,80 @@ static bool prefersRuns(const Space &space, const Request &request,
          run * request.destinationBytes > kChunkBytes || to.size() == 1;
 }
 
-/// Whether the rows of `offset` that make up one line along `chain` share so
-/// few sets of the L1 cache that they evict each other; unset if a stride is
-/// unknown.
-static std::optional<bool> rowsCollide(const Space &space, const Expr &offset,
-                                       int64_t bytes, ArrayRef<unsigned> chain,
-                                       const Request &request) {
-  int64_t wayBytes = std::max(request.target.l1Bytes / kL1Ways, kLineBytes);
-  int64_t lanes = kLineBytes / request.destinationBytes, rowsPerSet = 1;
-  for (const unsigned *axis = chain.begin(); axis != chain.end() && lanes > 1;
-       ++axis) {
-    int64_t rows = std::min(space.extents[*axis].constantOr(lanes), lanes);
-    std::optional<int64_t> stride =
-        offset.getStride(*axis).value_or(0).getConstant();
-    if (!stride)
-      return std::nullopt;
-    if (std::abs(*stride) * bytes >= kLineBytes)
-      rowsPerSet *= llvm::divideCeilSigned(
-          rows * std::gcd(*stride * bytes, wayBytes), wayBytes);
-    lanes = llvm::divideCeilSigned(lanes, rows);
-  }
-  return rowsPerSet > kL1Ways;
-}
+namespace {
+/// Tells which rows share so few sets of the L1 cache that they evict each
+/// other.
+class Collisions {
+public:
+  Collisions(const Space &space, const Request &request)
+      : space(space), request(request),
+        wayBytes(std::max(request.target.l1Bytes / kL1Ways, kLineBytes)) {}
 
-static Traversal chooseTraversal(const Space &space, ArrayRef<unsigned> from,
-                                 ArrayRef<unsigned> to,
-                                 const Request &request) {
+  /// For the first `count` rows of `offset` along `chain`. Unset if a stride is
+  /// unknown.
+  std::optional<bool> among(int64_t count, const Expr &offset, int64_t bytes,
+                            ArrayRef<unsigned> chain) const {
+    int64_t rowsPerSet = 1;
+    for (const unsigned *axis = chain.begin(); axis != chain.end() && count > 1;
+         ++axis) {
+      int64_t rows = std::min(space.extents[*axis].constantOr(count), count);
+      std::optional<int64_t> stride =
+          offset.getStride(*axis).value_or(0).getConstant();
+      if (!stride)
+        return std::nullopt;
+      if (std::abs(*stride) * bytes >= kLineBytes)
+        rowsPerSet *= llvm::divideCeilSigned(
+            rows * std::gcd(*stride * bytes, wayBytes), wayBytes);
+      count = llvm::divideCeilSigned(count, rows);
+    }
+    return rowsPerSet > kL1Ways;
+  }
+
+  /// Negative if the first run-time stride of the source along `chain` would
+  /// fill a set with `count` rows.
+  Expr getSpread(int64_t count, ArrayRef<unsigned> chain) const {
+    int64_t period =
+        std::max<int64_t>(wayBytes * kL1Ways / count / request.sourceBytes, 1);
+    for (unsigned axis : chain)
+      if (Expr stride = space.source.getStride(axis).value_or(0);
+          !stride.isConstant() && !stride.usesAnyAxis())
+        return mod(stride, period) - 1;
+    return -1;
+  }
+
+private:
+  const Space &space;
+  const Request &request;
+  int64_t wayBytes;
+};
+} // namespace
+
+static void chooseTraversal(Tile &tile, const Space &space,
+                            ArrayRef<unsigned> from, ArrayRef<unsigned> to,
+                            const Request &request) {
   // A line-wide register reads whole lines at no cost in spills.
   bool isLineWide = request.target.vectorBits >= 8 * kLineBytes;
-  if (request.scale == Scale::Cached) {
-    std::optional<bool> reads =
-        rowsCollide(space, space.source, request.sourceBytes, to, request);
-    std::optional<bool> writes = rowsCollide(
-        space, space.destination, request.destinationBytes, from, request);
-    if (reads == false && writes == true)
-      return Traversal::FewDestinationRows;
-    if (reads == true && writes == false && !isLineWide)
-      return Traversal::FewSourceRows;
-    if (reads != false)
-      return Traversal::ReadsLines;
-  }
-  return isLineWide ? Traversal::ReadsLines : Traversal::WritesLines;
+  tile.traversal = isLineWide ? Traversal::ReadsLines : Traversal::WritesLines;
+  if (request.scale != Scale::Cached)
+    return;
+  Collisions collisions(space, request);
+  int64_t line = kLineBytes / request.destinationBytes;
+  auto readsCollide = [&](int64_t rows) {
+    return collisions.among(rows, space.source, request.sourceBytes, to);
+  };
+  std::optional<bool> reads = readsCollide(line);
+  std::optional<bool> writes =
+      collisions.among(line, space.destination, request.destinationBytes, from);
+  if (reads == false && writes == true &&
+      readsCollide(getRowsInUse(Traversal::FewDestinationRows, request)) ==
+          false)
+    tile.traversal = Traversal::FewDestinationRows;
+  else if (reads == true && writes == false && !isLineWide)
+    tile.traversal = Traversal::FewSourceRows;
+  else if (reads.value_or(!request.rowsAreSpread))
+    tile.traversal = Traversal::ReadsLines;
+  if (!reads && !isLineWide)
+    tile.spread = collisions.getSpread(std::max(line, 2 * kL1Ways), to);
 }
 
 static SmallVector<unsigned> getPlaces(const Tile &tile,
@@ -180,7 +213,9 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
   if (!grower)
     return std::nullopt;
 
-  Traversal traversal = chooseTraversal(space, from, to, request);
+  Tile tile;
+  chooseTraversal(tile, space, from, to, request);
+  Traversal traversal = tile.traversal;
   if (reach == Reach::Lines) {
     // Batching along the destination needs no shuffle across chunks, unless
     // the core already spans several of them there.
@@ -205,9 +240,7 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
       cover(from, request.sourceBytes);
   }
 
-  Tile tile;
   tile.chunkLanes = chunkLanes;
-  tile.traversal = traversal;
   tile.axes = llvm::to_vector(llvm::make_second_range(grower->taken));
   tile.sourceOrder = getPlaces(tile, from);
   tile.destinationOrder = getPlaces(tile, destination.getOrder());

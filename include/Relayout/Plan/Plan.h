@@ -123,6 +123,9 @@ struct Request {
   Target target;
   /// Set by the planner, for each version that it plans.
   Scale scale = Scale::Cached;
+  /// That the source's run-time strides are no multiple of a large power of
+  /// two.
+  bool rowsAreSpread = false;
 };
 
 struct Plan {
