@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# Calls that take longer than this outrun the caches, so warming up for them gains nothing.
-WARM_UP_LIMIT_SECONDS = 4e-3
+# A job pays for writing back what the one before it left in the cache, unless it is warmed up.
+# For calls longer than this, that is too little to matter.
+WARM_UP_LIMIT_SECONDS = 0.05
 
 Repeat = Callable[[int], object]
 
