@@ -83,10 +83,37 @@ namespace {
 struct Version {
   Plan plan;
   Expr condition;
+  /// Unless this is set, a plan for Scale::Streamed is to be dropped.
   bool streams = false;
   Expr spread = -1;
 };
 } // namespace
+
+/// Negative if guards cut the destination into short rows. Their edges are
+/// cached, and a line that takes both kinds of store is many times slower.
+/// Unset if they never do.
+static std::optional<Expr> areRowsLong(const Space &space,
+                                       const Schedule &schedule,
+                                       const Request &request) {
+  Side destination(space, space.destination, request);
+  std::optional<Expr> slack;
+  for (const Guard &guard : space.guards) {
+    auto order = llvm::reverse(destination.getOrder());
+    auto axis =
+        llvm::find_if(order, [&](unsigned a) { return guard.index.uses(a); });
+    bool isLooped = llvm::any_of(schedule.levels, [&](const Level &level) {
+      return guard.index.uses(level.axis);
+    });
+    if (axis == order.end() || !isLooped)
+      continue;
+    Expr spare = *space.destination.getStride(*axis) * space.extents[*axis] *
+                     request.destinationBytes -
+                 kMinStreamedRunBytes;
+    if (spare.constantOr(-1) < 0)
+      slack = slack ? min(*slack, spare) : spare;
+  }
+  return slack;
+}
 
 static std::optional<Version> planWith(const Request &request, Reach reach) {
   Space space(request.layout, request.sourceStrides,
@@ -110,11 +137,13 @@ static std::optional<Version> planWith(const Request &request, Reach reach) {
   unrollSmallKernels(body);
   if (request.scale == Scale::Huge)
     prefetchTileRows(body, request);
-  if (std::optional<Expr> aligned = request.scale == Scale::Streamed
-                                        ? streamStores(body, request)
-                                        : std::nullopt) {
+  if (request.scale == Scale::Streamed) {
+    std::optional<Expr> aligned = streamStores(body, request);
+    std::optional<Expr> longRows = areRowsLong(space, schedule, request);
+    if (!aligned || (longRows && longRows->isConstant()))
+      return version;
     prefetchAhead(body, request);
-    version.condition = *aligned;
+    version.condition = longRows ? min(*aligned, *longRows) : *aligned;
     version.streams = true;
     body.emplace_back(Fence());
     os << ", streaming stores";

@@ -2,6 +2,7 @@
 
 #include "Tuning.h"
 
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -68,7 +69,7 @@ static std::optional<Loop> takeUnrolledPart(Loop &loop) {
               times,
               {repeat(*kernel, loop.axis, times)},
               loop.isEdge,
-              loop.typicalTrips / times};
+              llvm::divideCeilSigned(loop.typicalTrips, times)};
 }
 
 void relayout::unrollSmallKernels(Nodes &nodes) {
@@ -140,7 +141,8 @@ void relayout::prefetchAhead(Nodes &nodes, const Request &request) {
 }
 
 /// Whether the kernel writes few stretches, each long or taken up by the next
-/// trip. Lone lines, far apart, stream more slowly than they are cached.
+/// trip. Lone lines, far apart, stream more slowly than they are cached. A loop
+/// with no typical length is a run's, whose tail would be cached.
 static bool writesStretches(Kernel &kernel, const Loops &loops, int64_t bytes) {
   std::map<Expr, int64_t, ExprOrder> lengthByEnd;
   for (const Step &store : getSteps(kernel, Step::Store)) {
@@ -148,7 +150,8 @@ static bool writesStretches(Kernel &kernel, const Loops &loops, int64_t bytes) {
     lengthByEnd[store.offset + store.lanes] =
         store.lanes + (before ? before.mapped() : 0);
   }
-  return !loops.empty() && lengthByEnd.size() <= kMaxStreams &&
+  return !loops.empty() && loops.back()->typicalTrips > 0 &&
+         lengthByEnd.size() <= kMaxStreams &&
          llvm::all_of(lengthByEnd, [&](const auto &stretch) {
            const auto &[end, length] = stretch;
            return length * bytes >= kMinStretchBytes ||
@@ -181,16 +184,31 @@ static bool isAligned(Expr offset, const Loops &loops, int64_t alignment,
   return offset.getConstantTerm() % alignment == 0;
 }
 
+/// About how many elements `kernel` copies in all, or none for an edge or a
+/// fill.
+static double getWeight(Kernel &kernel, const Loops &loops) {
+  double weight = 0;
+  for (const Step &load : getSteps(kernel, Step::Load))
+    weight += static_cast<double>(load.lanes);
+  for (const Loop *loop : loops)
+    weight *=
+        loop->isEdge
+            ? 0
+            : static_cast<double>(std::max<int64_t>(loop->typicalTrips, 1));
+  return weight;
+}
+
 std::optional<Expr> relayout::streamStores(Nodes &nodes,
                                            const Request &request) {
   int64_t bytes = request.destinationBytes;
   // Runs that align themselves need only a whole element's alignment.
-  int64_t addressAlignment = 0;
+  int64_t addressAlignment = bytes;
+  double streamed = 0, cached = 0;
   std::set<Expr, ExprOrder> assumed;
   Loops loops;
   forEachKernel(nodes, loops, [&](Kernel &kernel) {
     if (!getSteps(kernel, Step::Stream).empty()) {
-      addressAlignment = std::max(addressAlignment, bytes);
+      streamed = HUGE_VAL;
       return;
     }
     std::set<Expr, ExprOrder> strides;
@@ -200,15 +218,18 @@ std::optional<Expr> relayout::streamStores(Nodes &nodes,
     };
     if (getSteps(kernel, Step::Load).empty() || isMasked(kernel) ||
         !llvm::all_of(getSteps(kernel, Step::Store), isStreamable) ||
-        !writesStretches(kernel, loops, bytes))
+        !writesStretches(kernel, loops, bytes)) {
+      cached = std::max(cached, getWeight(kernel, loops));
       return;
+    }
+    streamed = std::max(streamed, getWeight(kernel, loops));
     for (Step &step : kernel.steps)
       if (step.kind == Step::Store)
         step.kind = Step::Stream;
     assumed.merge(strides);
     addressAlignment = kStreamAlignment;
   });
-  if (addressAlignment == 0)
+  if (streamed == 0 || streamed < cached)
     return std::nullopt;
   Expr misalignment = mod(request.destinationAddress, addressAlignment);
   for (const Expr &stride : assumed)

@@ -18,7 +18,7 @@ void prefetchAhead(Nodes &nodes, const Request &request);
 
 /// Turns stores that write long aligned stretches into streaming stores.
 /// Returns the condition, as for a Branch, under which they are aligned; or
-/// nothing if the nest ends up with no streaming store.
+/// nothing if the bulk of the nest is left cached; the nest is then of no use.
 std::optional<Expr> streamStores(Nodes &nodes, const Request &request);
 
 } // namespace mlir::relayout

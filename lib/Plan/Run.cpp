@@ -79,8 +79,10 @@ private:
       return {unroll(begin, length)};
     int64_t step = kMaxUnrolledVectors / 2 * lanes;
     int64_t looped = (length % step ? length - lanes : length) / step * step;
-    return {loop(begin, begin + looped, step),
-            unroll(begin + looped, length - looped)};
+    Loop main = loop(begin, begin + looped, step);
+    if (looped == length)
+      main.typicalTrips = length / step;
+    return {std::move(main), unroll(begin + looped, length - looped)};
   }
 
   /// Tries the widest pieces first. Below those, two cover the run.
