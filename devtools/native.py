@@ -24,7 +24,7 @@ def descriptor(array: NDArray[Any]) -> Any:
 def link(code: Path, shared: Path) -> None:
     libraries = toolchain.LLVM / "lib"
     flags = [f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-Wl,--as-needed"]
-    flags += ["-lmlir_c_runner_utils", "-lomp", "-lm"]
+    flags += ["-lmlir_c_runner_utils", "-lmlir_float16_utils", "-lomp", "-lm"]
     toolchain.run(["cc", "-shared", code, "-o", shared, *flags])
 
 
