@@ -163,7 +163,7 @@ Nodes NestWriter::start(Position at) {
     return write(std::move(at));
   return {Branch{
       *slack, write(at),
-      reschedule(at, at.reach == Reach::Lines ? Reach::Chunks : Reach::Runs)}};
+      reschedule(at, at.reach == Reach::Lines ? Reach::Known : Reach::Runs)}};
 }
 
 /// Branches on a guard that no inner loop changes.
@@ -204,7 +204,8 @@ Nodes NestWriter::write(Position at) {
       if (!at.space.usesFreeAxis(guard.index))
         return decide(std::move(at), number);
   if (!at.isEdge && hasRunTimeEdge(at))
-    return reschedule(std::move(at), Reach::Chunks);
+    return reschedule(std::move(at),
+                      at.reach == Reach::Lines ? Reach::Known : Reach::Chunks);
   if (at.level == at.schedule->levels.size())
     return writeLeaf(at);
   if (at.getLevel().block > 1)

@@ -135,6 +135,7 @@ static std::optional<Version> planWith(const Request &request, Reach reach) {
   llvm::raw_string_ostream os(version.plan.summary);
   describe(os, space, schedule);
   unrollSmallKernels(body);
+  unswitchRuns(body);
   if (request.scale == Scale::Huge)
     prefetchTileRows(body, request);
   if (request.scale == Scale::Streamed) {

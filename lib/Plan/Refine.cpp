@@ -90,6 +90,67 @@ void relayout::unrollSmallKernels(Nodes &nodes) {
   nodes = std::move(result);
 }
 
+/// `loop` around `body`, with the branches that it does not change outside it.
+static Nodes unswitch(const Loop &loop, Nodes body) {
+  auto at = llvm::find_if(body, [&](const Node &node) {
+    const auto *branch = std::get_if<Branch>(&node);
+    return branch && !branch->condition.uses(loop.axis);
+  });
+  if (at == body.end()) {
+    Loop plain = loop;
+    plain.body = std::move(body);
+    return plain.body.empty() ? Nodes() : Nodes{std::move(plain)};
+  }
+  auto withArm = [&](const Nodes &arm) {
+    Nodes nodes(body.begin(), at);
+    llvm::append_range(nodes, arm);
+    nodes.insert(nodes.end(), at + 1, body.end());
+    return unswitch(loop, std::move(nodes));
+  };
+  const auto &branch = std::get<Branch>(*at);
+  return {Branch{branch.condition, withArm(branch.taken),
+                 withArm(branch.otherwise)}};
+}
+
+/// Cuts the body of `loop` into parts of one invariant branch each, with the
+/// small kernels next to it. Fails if it holds anything else.
+static std::optional<SmallVector<Nodes>> splitByBranch(const Loop &loop) {
+  SmallVector<Nodes> parts(1);
+  bool hasBranch = false;
+  for (const Node &node : loop.body) {
+    const auto *kernel = std::get_if<Kernel>(&node);
+    const auto *branch = std::get_if<Branch>(&node);
+    if (kernel ? kernel->steps.size() > 2 * kStoresPerTrip
+               : !branch || !branch->choosesLength ||
+                     branch->condition.uses(loop.axis))
+      return std::nullopt;
+    if (branch && std::exchange(hasBranch, true))
+      parts.emplace_back();
+    parts.back().push_back(node);
+  }
+  return hasBranch ? std::optional(std::move(parts)) : std::nullopt;
+}
+
+void relayout::unswitchRuns(Nodes &nodes) {
+  Nodes result;
+  for (Node &node : nodes) {
+    if (auto *branch = std::get_if<Branch>(&node)) {
+      unswitchRuns(branch->taken);
+      unswitchRuns(branch->otherwise);
+    } else if (auto *loop = std::get_if<Loop>(&node)) {
+      if (std::optional<SmallVector<Nodes>> parts = splitByBranch(*loop)) {
+        loop->body.clear();
+        for (Nodes &part : *parts)
+          llvm::append_range(result, unswitch(*loop, std::move(part)));
+        continue;
+      }
+      unswitchRuns(loop->body);
+    }
+    result.push_back(std::move(node));
+  }
+  nodes = std::move(result);
+}
+
 /// Fetches, for each line that `kernel` reads, the one that `ahead` gives.
 static void prefetch(Kernel &kernel, const Request &request,
                      function_ref<Expr(const Expr &)> ahead) {

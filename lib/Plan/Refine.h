@@ -10,6 +10,9 @@ namespace mlir::relayout {
 /// Unrolls loops whose kernel is too small to hide the loop's own cost.
 void unrollSmallKernels(Nodes &nodes);
 
+/// Takes the choice between the lengths of a run out of the loop around it.
+void unswitchRuns(Nodes &nodes);
+
 /// Has each tile fetch the lines that follow the source rows it reads.
 void prefetchTileRows(Nodes &nodes, const Request &request);
 

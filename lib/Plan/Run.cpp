@@ -96,8 +96,8 @@ private:
       else if (width > 1 && longest > width)
         pieces.emplace_back(unroll(begin, width));
       pieces.emplace_back(unroll(end - width, width));
-      nodes = {
-          Branch{end - begin - width, std::move(pieces), std::move(nodes)}};
+      nodes = {Branch{end - begin - width, std::move(pieces), std::move(nodes),
+                      /*choosesLength=*/longest != INT64_MAX}};
     }
     return nodes;
   }

@@ -210,7 +210,7 @@ Schedule relayout::chooseSchedule(Space &space, const Request &request,
     space.simplify();
   else
     space.normalize();
-  if (reach == Reach::Chunks)
+  if (reach == Reach::Known || reach == Reach::Chunks)
     space.clip(kChunkBytes / request.destinationBytes - 1);
   if (Side side(space, space.destination, request);
       reach == Reach::Lines && !side.getOrder().empty())

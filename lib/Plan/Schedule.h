@@ -10,6 +10,7 @@ namespace mlir::relayout {
 /// run time, and plans that grow too large, step down this list.
 enum class Reach : uint8_t {
   Lines,  ///< Tiles of whole cache lines, blocked for the cache.
+  Known,  ///< The same, but a tile only grows along axes of known length.
   Chunks, ///< The smallest tile that fills a chunk on both sides.
   Runs,   ///< No tile.
   Points  ///< One element at a time, each guard tested on it.

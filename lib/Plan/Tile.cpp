@@ -25,6 +25,8 @@ public:
   int64_t getSize() const;
 
   llvm::MapVector<unsigned, TileAxis> taken;
+  bool takesUnknown = true;
+  int64_t maxSize = 0;
 
 private:
   int64_t getExtent(unsigned axis) const {
@@ -87,6 +89,9 @@ bool TileGrower::doubleAlong(ArrayRef<unsigned> chain,
       chain, [&](unsigned axis) { return getTaken(axis) < getExtent(axis); });
   if (open == chain.end() || (layout.isTileSize(space.extents[*open]) &&
                               getTaken(*open) >= kSmallTileSize))
+    return false;
+  if (2 * getSize() > maxSize ||
+      (!takesUnknown && !space.extents[*open].isConstant()))
     return false;
   at(*open).*part *= 2;
   return true;
@@ -216,7 +221,11 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
   Tile tile;
   chooseTraversal(tile, space, from, to, request);
   Traversal traversal = tile.traversal;
-  if (reach == Reach::Lines) {
+  if (reach <= Reach::Known) {
+    grower->takesUnknown = reach == Reach::Lines;
+    grower->maxSize =
+        (reach == Reach::Lines ? kMaxTileBytes : kMaxEdgeTileBytes) /
+        request.destinationBytes;
     // Batching along the destination needs no shuffle across chunks, unless
     // the core already spans several of them there.
     auto [first, second] =
@@ -229,8 +238,6 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
 
     auto cover = [&](ArrayRef<unsigned> chain, int64_t bytes) {
       while (grower->getRun(chain) * bytes < kLineBytes &&
-             2 * grower->getSize() * request.destinationBytes <=
-                 kMaxTileBytes &&
              grower->doubleAlong(chain, &TileAxis::unroll)) {
       }
     };

@@ -27,6 +27,8 @@ constexpr int64_t kSmallTileSize = 8;
 
 /// A tile holds a line of each of a line's worth of words: transpose-2d.
 constexpr int64_t kMaxTileBytes = 1024;
+/// An edge that is only known at run time has a smaller one: dynamic-16x1.
+constexpr int64_t kMaxEdgeTileBytes = 256;
 /// The innermost loop follows the destination for this many trips:
 /// f32-16x1-rhs.
 constexpr int64_t kInnerTrips = 16;

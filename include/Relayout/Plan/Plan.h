@@ -92,6 +92,8 @@ struct Branch {
   /// Taken if this is not negative.
   Expr condition;
   Nodes taken, otherwise;
+  /// Whether the arms are one run, at different lengths.
+  bool choosesLength = false;
 };
 
 /// Makes the Stream steps before it visible to other threads.
