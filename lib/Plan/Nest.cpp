@@ -34,10 +34,19 @@ struct Position {
   SmallVector<Overlap, 2> overlaps = {};
 
   const Level &getLevel() const { return schedule->levels[level]; }
-  /// Whether a level from number `first` inwards changes `e`.
-  bool loopsOver(const Expr &e, size_t first) const {
-    return llvm::any_of(ArrayRef(schedule->levels).drop_front(first),
-                        [&](const Level &inner) { return e.uses(inner.axis); });
+  /// Whether a level from number `first` inwards is to be cut by `guard`. The
+  /// few trips around a tile are not worth a cut at a run-time place.
+  bool cutsBy(const Guard &guard, size_t first) const {
+    int64_t trips = 1;
+    for (const Level &inner :
+         llvm::reverse(ArrayRef(schedule->levels).drop_front(first))) {
+      trips = std::min(trips * inner.typicalTrips, kMinCutTrips);
+      if (guard.index.uses(inner.axis) &&
+          (trips == kMinCutTrips || !schedule->tile ||
+           guard.limit.isConstant() || !space.extents[inner.axis].isConstant()))
+        return true;
+    }
+    return false;
   }
   bool isMasked() const { return isEdge && schedule->tile; }
   bool isRun() const {
@@ -191,8 +200,7 @@ Nodes NestWriter::decide(Position at, size_t guard) {
 static bool hasRunTimeEdge(const Position &at) {
   return at.schedule->tile &&
          llvm::any_of(at.space.guards, [&](const Guard &guard) {
-           return !isStaticOn(guard, at.space) &&
-                  !at.loopsOver(guard.index, at.level);
+           return !isStaticOn(guard, at.space) && !at.cutsBy(guard, at.level);
          });
 }
 
@@ -290,7 +298,7 @@ Nodes NestWriter::cut(const Position &at, const Span &span, size_t guardsLeft) {
   const Guard &guard = at.space.guards[number];
   // An early cut pays only if it makes the leaf static; otherwise an inner loop
   // just gets new bounds.
-  bool isLastChance = !at.loopsOver(guard.index, at.level + 1);
+  bool isLastChance = !at.cutsBy(guard, at.level + 1);
   std::optional<Shape> cuts;
   bool canBeStatic =
       guard.limit.isConstant() ||

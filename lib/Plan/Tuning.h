@@ -43,6 +43,8 @@ constexpr int64_t kL1BytesPerRow = 512;
 constexpr int64_t kSourceRunsPerL1 = 8;
 /// The next level writes runs of this share of L1: f32-8x1-rhs.
 constexpr int64_t kDestinationRunsPerL1 = 32;
+/// With fewer tiles than this inside, a run-time cut is made further out.
+constexpr int64_t kMinCutTrips = 16;
 /// Smaller kernels are unrolled to this many stores: dynamic-unpack-8x8.
 constexpr int64_t kStoresPerTrip = 4;
 
