@@ -54,6 +54,8 @@ struct Tile {
   /// Places in `axes`, from the smallest stride to the largest.
   SmallVector<unsigned> sourceOrder, destinationOrder;
   int64_t chunkLanes = 1;
+  /// Whether the elements keep their order, and only fills come between them.
+  bool padsRows = false;
   Traversal traversal = Traversal::WritesLines;
   /// Not negative where `Request::rowsAreSpread` holds and makes a difference.
   Expr spread = -1;

@@ -194,6 +194,43 @@ static SmallVector<unsigned> getPlaces(const Tile &tile,
   return places;
 }
 
+/// A run takes several stores, however short it is. So short rows of narrow
+/// elements that lie end to end, but for their padding, move as one stretch.
+static std::optional<Tile> chooseRowTile(Space &space, const Request &request,
+                                         ArrayRef<unsigned> to,
+                                         int64_t chunkLanes) {
+  if (to.size() < 2 || request.destinationBytes >= 4)
+    return std::nullopt;
+  unsigned column = to[0], row = to[1];
+  int64_t length = space.extents[column].constantOr(INT32_MAX);
+  auto across = llvm::filter_to_vector(space.guards, [&](const Guard &guard) {
+    return guard.index.uses(column);
+  });
+  if (length > kMaxShortRowBytes / request.destinationBytes ||
+      across.size() != 1)
+    return std::nullopt;
+  const auto &[index, limit, outside] = across.front();
+  int64_t before = (Expr::axis(column) - index).constantOr(-1);
+  if (outside == kKeep || before < 0 ||
+      limit.constantOr(length) > length - before || !limit.isConstant() ||
+      space.source.getStride(column) != Expr(1) ||
+      space.source.getStride(row) != limit)
+    return std::nullopt;
+
+  int64_t lanes = getVectorLanes(request);
+  int64_t rows = space.extents[row].constantOr(INT32_MAX);
+  if (rows > kMaxTileBytes / request.destinationBytes / length)
+    rows = llvm::divideCeilSigned(kStoresPerTrip * lanes,
+                                  std::lcm(length, lanes)) *
+           std::lcm(length, lanes) / length;
+  Tile tile;
+  tile.axes = {{column, length}, {space.split(row, rows), rows}};
+  tile.sourceOrder = tile.destinationOrder = {0, 1};
+  tile.chunkLanes = chunkLanes;
+  tile.padsRows = true;
+  return tile;
+}
+
 std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
                                          Reach reach) {
   Side source(space, space.source, request);
@@ -201,8 +238,13 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
   ArrayRef<unsigned> from = source.getChain(), to = destination.getChain();
   int64_t lanes = getVectorLanes(request);
   int64_t chunkLanes = std::min(lanes, kChunkBytes / request.destinationBytes);
-  if (from.empty() || to.empty() || chunkLanes < 2 ||
-      prefersRuns(space, request, from, to))
+  if (from.empty() || to.empty() || chunkLanes < 2)
+    return std::nullopt;
+  if (reach == Reach::Lines)
+    if (std::optional<Tile> rows =
+            chooseRowTile(space, request, to, chunkLanes))
+      return rows;
+  if (prefersRuns(space, request, from, to))
     return std::nullopt;
 
   std::optional<TileGrower> grower;

@@ -93,6 +93,8 @@ private:
   void pairUp(ArrayRef<ArrayRef<Cell>> vectors);
   void flush(Cells cells);
   void shuffleGroup(Cell origin);
+  void transpose();
+  void padRows();
   LaneTest getTest(const Guard &guard, ArrayRef<Cell> cells);
   std::vector<LaneTest> getTests(ArrayRef<Cell> cells, bool forStore);
 
@@ -346,7 +348,49 @@ void TileWriter::flush(Cells cells) {
     store(vector);
 }
 
-std::optional<Kernel> TileWriter::write() && {
+/// Each chunk of the destination is one unaligned load, spread out over fills.
+void TileWriter::padRows() {
+  auto written = llvm::filter_to_vector(
+      core, [&](Cell cell) { return contents[cell] != kKeep; });
+  auto copied = llvm::filter_to_vector(
+      core, [&](Cell cell) { return contents[cell] == kCopy; });
+  auto total = static_cast<int64_t>(written.size());
+  auto last = static_cast<int64_t>(copied.size()) - 1;
+  int64_t lanes =
+      llvm::bit_floor<uint64_t>(std::min(getVectorLanes(request), total));
+  int64_t chunk = std::min(tile.chunkLanes, lanes);
+  auto countBefore = [&](Cell cell) {
+    return llvm::partition_point(
+               copied, [&](Cell c) { return ranks[c] < ranks[cell]; }) -
+           copied.begin();
+  };
+  for (int64_t done = 0; done < total; done += lanes) {
+    auto cells = ArrayRef(written).slice(std::min(done, total - lanes), lanes);
+    Cells windows;
+    Picks picks;
+    int64_t first = 0;
+    for (auto [lane, cell] : llvm::enumerate(cells)) {
+      if (lane % chunk == 0 && last >= 0) {
+        first =
+            std::max<int64_t>(std::min(countBefore(cell), last + 1 - chunk), 0);
+        for (int64_t i : llvm::seq(chunk))
+          windows.push_back(copied[std::min(first + i, last)]);
+      }
+      picks.push_back({-1, static_cast<int64_t>(windows.size()) - chunk +
+                               countBefore(cell) - first});
+    }
+    if (last >= 0)
+      load(windows);
+    for (auto [cell, pick] : llvm::zip_equal(cells, picks))
+      pick = contents[cell] == kCopy
+                 ? Pick{places[windows.front()].step, pick.lane}
+                 : builder.getFill(contents[cell], lanes);
+    place(cells, picks);
+    store(cells);
+  }
+}
+
+void TileWriter::transpose() {
   bool readsFirst = tile.traversal == Traversal::ReadsLines;
   Cells pending;
   auto completesLines = [&] {
@@ -366,6 +410,13 @@ std::optional<Kernel> TileWriter::write() && {
       flush(std::exchange(pending, {}));
   }
   flush(pending);
+}
+
+std::optional<Kernel> TileWriter::write() && {
+  if (tile.padsRows)
+    padRows();
+  else
+    transpose();
   if (masksLanes && !hasLaneMasks(request))
     return std::nullopt;
   return std::move(builder).finish();

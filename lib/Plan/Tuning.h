@@ -29,6 +29,8 @@ constexpr int64_t kSmallTileSize = 8;
 constexpr int64_t kMaxTileBytes = 1024;
 /// An edge that is only known at run time has a smaller one: dynamic-16x1.
 constexpr int64_t kMaxEdgeTileBytes = 256;
+/// Padded rows of narrow elements, up to this long, form a tile: pad-nchw-1.
+constexpr int64_t kMaxShortRowBytes = 64;
 /// The innermost loop follows the destination for this many trips:
 /// f32-16x1-rhs.
 constexpr int64_t kInnerTrips = 16;
