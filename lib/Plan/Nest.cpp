@@ -67,6 +67,9 @@ public:
   bool isTooLarge() const { return cost > kMaxPlanCost; }
 
 private:
+  Reach getEdgeReach() const {
+    return request.isLean ? Reach::Runs : Reach::Known;
+  }
   Nodes write(Position at);
   Nodes reschedule(Position at, Reach reach);
   Nodes decide(Position at, size_t guard);
@@ -172,7 +175,7 @@ Nodes NestWriter::start(Position at) {
     return write(std::move(at));
   return {Branch{
       *slack, write(at),
-      reschedule(at, at.reach == Reach::Lines ? Reach::Known : Reach::Runs)}};
+      reschedule(at, at.reach == Reach::Lines ? getEdgeReach() : Reach::Runs)}};
 }
 
 /// Branches on a guard that no inner loop changes.
@@ -212,8 +215,7 @@ Nodes NestWriter::write(Position at) {
       if (!at.space.usesFreeAxis(guard.index))
         return decide(std::move(at), number);
   if (!at.isEdge && hasRunTimeEdge(at))
-    return reschedule(std::move(at),
-                      at.reach == Reach::Lines ? Reach::Known : Reach::Chunks);
+    return reschedule(at, std::max(at.reach, getEdgeReach()));
   if (at.level == at.schedule->levels.size())
     return writeLeaf(at);
   if (at.getLevel().block > 1)

@@ -178,7 +178,7 @@ static Plan choose(const Expr &condition, Plan taken, Plan otherwise,
 /// The order that is safe from collisions between rows is not the fastest.
 static Plan planSpreadVersions(Request request) {
   Version safe = planWithinBudget(request);
-  if (safe.spread.isConstant())
+  if (safe.spread.isConstant() || request.isLean)
     return std::move(safe.plan);
   request.rowsAreSpread = true;
   return choose(safe.spread, planWithinBudget(request).plan,
@@ -242,7 +242,7 @@ static Plan planForTileSize(const Request &request, const Expr &symbol,
 
 /// A run-time innermost tile is too short to loop over. The likely sizes get a
 /// plan each: one element, one 32-bit word, and the usual register tiles.
-static Plan planTileVersions(const Request &request) {
+static Plan planTileVersions(Request request) {
   const Layout &layout = request.layout;
   const Shape *packed = nullptr;
   for (const Shape *shape : {&layout.sourceShape, &layout.shape})
@@ -250,6 +250,8 @@ static Plan planTileVersions(const Request &request) {
       packed = shape;
   if (!packed || !request.hasVectors)
     return planSizeVersions(request);
+  request.isLean =
+      request.destinationBytes < 4 || packed->size() > kMaxVersionedRank;
 
   auto planWide = [](const Request &r) { return planWithinBudget(r).plan; };
   // So narrow a tile is a transposition, whose other side matters as much.

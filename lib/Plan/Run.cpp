@@ -88,6 +88,8 @@ private:
   /// Tries the widest pieces first. Below those, two cover the run.
   Nodes writeUnknown(const Expr &begin, const Expr &end,
                      int64_t longest) const {
+    bool isShort =
+        longest != INT64_MAX || request.layout.isTileSize(space.extents[axis]);
     Nodes nodes;
     for (int64_t width = 1; width <= std::min(longest, 2 * lanes); width *= 2) {
       Nodes pieces;
@@ -97,7 +99,7 @@ private:
         pieces.emplace_back(unroll(begin, width));
       pieces.emplace_back(unroll(end - width, width));
       nodes = {Branch{end - begin - width, std::move(pieces), std::move(nodes),
-                      /*choosesLength=*/longest != INT64_MAX}};
+                      /*choosesLength=*/isShort}};
     }
     return nodes;
   }

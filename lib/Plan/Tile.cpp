@@ -104,7 +104,9 @@ static bool prefersRuns(const Space &space, const Request &request,
     return false;
   int64_t run = space.extents[to.front()].constantOr(0);
   return !llvm::isPowerOf2_64(run) || run >= getVectorLanes(request) ||
-         run * request.destinationBytes > kChunkBytes || to.size() == 1;
+         run * request.destinationBytes >
+             (request.isLean ? kChunkBytes / 4 : kChunkBytes) ||
+         to.size() == 1;
 }
 
 namespace {
@@ -265,9 +267,10 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
   Traversal traversal = tile.traversal;
   if (reach <= Reach::Known) {
     grower->takesUnknown = reach == Reach::Lines;
-    grower->maxSize =
-        (reach == Reach::Lines ? kMaxTileBytes : kMaxEdgeTileBytes) /
-        request.destinationBytes;
+    grower->maxSize = (reach == Reach::Known ? kMaxEdgeTileBytes
+                       : request.isLean      ? kMaxTileBytes / 2
+                                             : kMaxTileBytes) /
+                      request.destinationBytes;
     // Batching along the destination needs no shuffle across chunks, unless
     // the core already spans several of them there.
     auto [first, second] =

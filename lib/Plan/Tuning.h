@@ -80,6 +80,9 @@ constexpr int64_t kMaxUnrolledTrips = 4;
 constexpr int64_t kMaxPlanCost = 4000;
 constexpr int64_t kLeafCost = 20;
 constexpr int64_t kAtomsPerCost = 16;
+/// Above this rank, and for narrow elements, the versions for tile sizes are
+/// lean.
+constexpr size_t kMaxVersionedRank = 5;
 constexpr int kMaxSplits = 32;
 constexpr int kMaxQuotientAxes = 2;
 /// Keeps the lanes of a mask's test within 32 bits.

@@ -128,6 +128,9 @@ struct Request {
   /// That the source's run-time strides are no multiple of a large power of
   /// two.
   bool rowsAreSpread = false;
+  /// One of so many versions that short code matters more than the last bit of
+  /// speed.
+  bool isLean = false;
 };
 
 struct Plan {
