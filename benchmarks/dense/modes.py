@@ -23,7 +23,7 @@ THREADED = "openmp"
 
 
 def thread_contenders(ours: Relayout, threads: int) -> dict[str, Contender]:
-    os.environ.update(OMP_NUM_THREADS=str(threads))
+    os.environ.update(OMP_NUM_THREADS=str(threads), OMP_PROC_BIND="true")
     return {OURS: ours, THREADED: replace(ours, to_llvm="relayout_to_llvm_openmp")}
 
 

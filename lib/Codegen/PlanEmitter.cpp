@@ -140,7 +140,8 @@ Value PlanEmitter::toBits(Value value) {
 }
 
 Value PlanEmitter::bitcast(Value value, Type element) {
-  if (getElementTypeOrSelf(value) == element)
+  // The element may itself be a vector.
+  if (value.getType() == element || getElementTypeOrSelf(value) == element)
     return value;
   auto type = dyn_cast<VectorType>(value.getType());
   return create<arith::BitcastOp>(type ? type.clone(element) : element, value);
@@ -255,7 +256,9 @@ Value PlanEmitter::getFill(const Step &step) {
   Value &splat = fills[{step.first, step.lanes}];
   if (!splat)
     splat = exprs.outside([&] {
-      Value bits = toBits(operands.fills[step.first]);
+      Value bits = operands.fills[step.first];
+      if (step.lanes != Step::kScalar || bits.getType().isBF16())
+        bits = toBits(bits);
       if (step.lanes == Step::kScalar)
         return bits;
       return Value(create<vector::BroadcastOp>(

@@ -4,8 +4,10 @@ target_sources(Relayout PRIVATE
   Nest.cpp
   Plan.cpp
   Refine.cpp
+  RowTile.cpp
   Run.cpp
   Schedule.cpp
   Space.cpp
   Tile.cpp
-  TileKernel.cpp)
+  TileKernel.cpp
+  Traversal.cpp)

@@ -154,11 +154,6 @@ private:
 };
 } // namespace
 
-int64_t relayout::getRowsInUse(Traversal traversal, const Request &request) {
-  int64_t rows = request.target.l1Bytes / kL1BytesPerRow;
-  return traversal == Traversal::FewDestinationRows ? 2 * rows : rows;
-}
-
 /// How many leaves to write in a row, if each reads runs of `read` elements.
 static int64_t getInnerTrips(const Schedule &schedule, int64_t read,
                              const Request &request) {

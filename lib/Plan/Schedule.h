@@ -102,6 +102,15 @@ double estimate(const Expr &e, const Request &request);
 /// How many source rows the innermost loop may count on finding in the cache.
 int64_t getRowsInUse(Traversal traversal, const Request &request);
 
+/// Sets the traversal and the spread of a tile between the chains `from` and
+/// `to`.
+void chooseTraversal(Tile &tile, const Space &space, ArrayRef<unsigned> from,
+                     ArrayRef<unsigned> to, const Request &request);
+
+/// As `chooseTile`, for a tile that `padsRows` along the chain `to`.
+std::optional<Tile> chooseRowTile(Space &space, const Request &request,
+                                  ArrayRef<unsigned> to, int64_t chunkLanes);
+
 /// Chooses a register tile, if shuffles pay, and splits its axes off `space`.
 std::optional<Tile> chooseTile(Space &space, const Request &request,
                                Reach reach);

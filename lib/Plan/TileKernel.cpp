@@ -9,6 +9,8 @@
 // An edge tile is the same network. Lanes outside the source are fill values,
 // and loads and stores are halved until they touch only what is theirs. An edge
 // that is only known at run time masks them instead.
+//
+// A tile that only pads rows needs no network: see `padRows`.
 
 #include "KernelBuilder.h"
 #include "Kernels.h"

@@ -108,3 +108,25 @@ TEST(Plan, DoesNotGrowWithTheTensor) {
   EXPECT_GT(countStores(4), 0);
   EXPECT_EQ(countStores(4), countStores(40000));
 }
+
+static Request getPadRequest(const Shape &shape, int64_t width, int64_t bytes) {
+  Shape low = {0, width, width}, padded = shape;
+  for (auto [size, amount] : llvm::zip_equal(padded, low))
+    size += 2 * amount;
+  return getDenseRequest(Layout::embed(shape, padded, low, Shape(3, 1), 0),
+                         bytes, 256);
+}
+
+TEST(Plan, StoresShortPaddedRowsTogether) {
+  Plan plan = makePlan(getPadRequest({1, 7, 7}, 1, 1));
+  EXPECT_EQ(countSteps(plan.body, Step::Store), llvm::divideCeil(9 * 9, 32));
+}
+
+TEST(Plan, StreamsBesideACachedBorderOnlyInLongRows) {
+  auto countStreams = [](int64_t columns) {
+    Request request = getPadRequest({1 << 14, 64, columns}, 4, 4);
+    return countSteps(makePlan(request).body, Step::Stream);
+  };
+  EXPECT_EQ(countStreams(64), 0);
+  EXPECT_GT(countStreams(1024), 0);
+}
