@@ -33,6 +33,9 @@ def in_callee(b: Builder, t: Tensor, step: Step) -> Tensor:
     body.append(f"return {result.typed}")
     used = {name: b.inputs[name] for name in re.findall(r"%arg\d+", "\n".join(body))}
     used[t.name] = t.type
+    # The stock pipeline would cast away the strides of a view with dynamic rows.
+    if b.stock and b.on_memrefs and any("x?" in type_ for type_ in used.values()):
+        raise Inapplicable
     callee = f"@{b.name}_{b.fresh()[1:]}"
     parameters = join(f"{name}: {type_}" for name, type_ in used.items())
     b.helpers.append(f"func.func private {callee}({parameters}) -> {result.type} {block(body)}")
