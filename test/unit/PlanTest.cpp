@@ -56,7 +56,7 @@ static Request drawRequest(LayoutSampler &sampler) {
 }
 
 TEST(Plan, DoesWhatItsLayoutSays) {
-  unsigned count = 400;
+  unsigned count = 3000;
   if (std::optional<std::string> text =
           llvm::sys::Process::GetEnv("RELAYOUT_PLANS"))
     count = std::stoi(*text);
