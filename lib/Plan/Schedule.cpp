@@ -189,6 +189,10 @@ static void blockForCache(Blocker &blocker, ArrayRef<unsigned> from,
       std::max(nextWritten, nextRead) <= kMaxSmallMatrixTiles) {
     blocker.cover(to, written * nextWritten);
     blocker.cover(from, read * nextRead);
+    // It is a long enough read by itself, so the rest follows the destination.
+    if (blocker.getFrontier(from).first * request.sourceBytes >=
+        kMinSmallMatrixBytes)
+      return;
   }
 
   int64_t bytes = written * trips * request.destinationBytes;

@@ -39,6 +39,8 @@ constexpr int64_t kInnerTrips = 16;
 constexpr int64_t kMinInnerTrips = 6;
 /// A matrix of at most this many tiles a side is one block: transpose-5d.
 constexpr int64_t kMaxSmallMatrixTiles = 4;
+/// From this size on, it needs no larger block around it: transpose-5d.
+constexpr int64_t kMinSmallMatrixBytes = 1024;
 /// One source row is kept in use for this many bytes of L1: transpose-windows.
 constexpr int64_t kL1BytesPerRow = 512;
 /// A block reads runs of this share of L1: run-time-tiles-16x1.
