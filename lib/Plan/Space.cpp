@@ -207,6 +207,8 @@ void Space::clip(int64_t shortest) {
     extents[*axis] = max(min(extents[*axis], guard.limit - start), 0);
     guards.erase(guards.begin() + next);
   }
+  // An axis that is left with one index gets no loop.
+  simplify();
 }
 
 void Space::linearize(unsigned axis) {
