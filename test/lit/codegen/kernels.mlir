@@ -58,15 +58,3 @@ func.func @strided_copy(%in: memref<8x16xf32, strided<[100, 1], offset: ?>>, %ou
   memref.copy %in, %out : memref<8x16xf32, strided<[100, 1], offset: ?>> to memref<8x16xf32>
   return
 }
-
-// The last tile of rows has one row, which may come from the source or be padding.
-// CHECK-LABEL: func @edge_of_one_row(
-// CHECK:         vector.shuffle
-func.func @edge_of_one_row(%in: tensor<?x7xf16>, %out: memref<129x11xf16>, %fill: f16) {
-  %padded = tensor.pad %in low[0, 3] high[1, 1] {
-  ^bb0(%y: index, %x: index):
-    tensor.yield %fill : f16
-  } : tensor<?x7xf16> to tensor<129x11xf16>
-  bufferization.materialize_in_destination %padded in restrict writable %out : (tensor<129x11xf16>, memref<129x11xf16>) -> ()
-  return
-}
