@@ -12,6 +12,8 @@ LLVM = Path(os.environ.get("RELAYOUT_LLVM", "/usr/lib/llvm-22"))
 PLUGIN = BUILD / "lib/RelayoutPlugin.so"
 OPT = (str(LLVM / "bin/mlir-opt"), f"--load-dialect-plugin={PLUGIN}")
 SCRIPTS = ROOT / "transform-scripts"
+# Far beyond any honest run, so that a campaign reports a hang and goes on.
+HANG_SECONDS = 300
 
 
 def preload(*paths: Path) -> str:
@@ -23,11 +25,16 @@ PRELOAD = preload(SCRIPTS)
 
 
 class ToolError(RuntimeError):
-    """A tool exited with an error; the text is what it printed."""
+    """A tool hung, or exited with an error; the text is what it printed."""
 
 
 def run(command: Sequence[str | Path], text: str = "") -> str:
-    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    try:
+        done = subprocess.run(
+            command, input=text, capture_output=True, text=True, check=False, timeout=HANG_SECONDS
+        )
+    except subprocess.TimeoutExpired as error:
+        raise ToolError(f"{command[0]} did not finish in {HANG_SECONDS} s") from error
     if done.returncode:
         raise ToolError(f"{command[0]} exited with {done.returncode}:\n{done.stderr[:6000]}")
     return done.stdout

@@ -199,7 +199,9 @@ def execute(
         # Unlike the default linker, gold does not read all of LLVM, which the runtime links to.
         toolchain.run(["cc", "-fuse-ld=gold", code, "-o", program, *link])
         command = [*runner, str(program)]
-        return subprocess.run(command, capture_output=True, check=False, timeout=300)
+        return subprocess.run(
+            command, capture_output=True, check=False, timeout=toolchain.HANG_SECONDS
+        )
 
 
 def check(

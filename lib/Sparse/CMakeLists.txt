@@ -5,6 +5,7 @@ target_sources(Relayout PRIVATE
   ContractionKernel.cpp
   Emitter.cpp
   FoldPad.cpp
+  InPlace.cpp
   Levels.cpp
   Lifetime.cpp
   PaddedView.cpp

@@ -7,7 +7,6 @@
 // each filter load. Otherwise it spans one site and as many taps as there are
 // registers for, and slides on to the site's neighbour if that has entries too.
 
-#include "Contraction.h"
 #include "Kernels.h"
 #include "Sites.h"
 
@@ -93,14 +92,15 @@ class ContractionEmitter {
 public:
   ContractionEmitter(Emitter &e, const Consumer &consumer,
                      const Contraction &contraction, PaddedView &view,
-                     const Target &target);
+                     const Target &target, Value result);
 
-  Value emit();
+  void emit();
 
 private:
   Value shouldPackFilter();
   void withPackedFilter(function_ref<void()> body);
-  void addToResult(const LaneOperand &sums, Variable &result);
+  void accumulateAll();
+  void addOutputTo(const LaneOperand &result);
 
   void forEachBlock(int64_t numVectors,
                     function_ref<void(ArrayRef<Piece>)> body);
@@ -123,7 +123,6 @@ private:
   Emitter &e;
   const Consumer &consumer;
   const Contraction &contraction;
-  linalg::LinalgOp op;
   PaddedView &view;
   Target target;
   IterationSpace space;
@@ -133,20 +132,20 @@ private:
   LaneOperand filter;
   ArrayRef<Operation *> filterCasts;
   /// Where tiles are added: the result, or a buffer that is added to it last.
-  Variable output;
-  SmallVector<unsigned> outputLoops;
+  LaneOperand output;
 };
 } // namespace
 
 ContractionEmitter::ContractionEmitter(Emitter &e, const Consumer &consumer,
                                        const Contraction &contraction,
-                                       PaddedView &view, const Target &target)
-    : e(e), consumer(consumer), contraction(contraction), op(consumer.op),
-      view(view), target(target), space(e, consumer, view),
-      sumType(getElementTypeOrSelf(op.getDpsInits()[0])),
+                                       PaddedView &view, const Target &target,
+                                       Value result)
+    : e(e), consumer(consumer), contraction(contraction), view(view),
+      target(target), space(e, consumer, view),
+      sumType(getElementTypeOrSelf(result)),
       filter{contraction.filter.operand->get(), contraction.filterLoops},
-      filterCasts(contraction.filter.casts), output(e, op.getDpsInits()[0]),
-      outputLoops(consumer.outputLoops) {
+      filterCasts(contraction.filter.casts),
+      output{result, consumer.outputLoops} {
   if (isa<FloatType>(sumType) && sumType.getIntOrFloatBitWidth() < 32)
     sumType = e.getF32Type();
   vectorLanes = target.vectorBits / sumType.getIntOrFloatBitWidth();
@@ -360,10 +359,10 @@ void ContractionEmitter::addSite(const Pass &pass, ValueRange site, Sums &sums,
       e.when(isChecked ? reaches[tap - firstTap] : e.always(), [&] {
         Values at = points[tap - firstTap];
         for (auto [number, piece] : llvm::enumerate(sums.getPieces())) {
-          Value old = read(output.get(), outputLoops, at, piece);
+          Value old = read(output.shaped, output.loops, at, piece);
           at[contraction.laneLoop] = piece.lane;
-          output.write(addSums(e, old, sums.get(member, tap, number).get()),
-                       pick(at, outputLoops), piece.clip);
+          e.write(addSums(e, old, sums.get(member, tap, number).get()),
+                  output.shaped, pick(at, output.loops), piece.clip);
         }
       });
     }
@@ -468,33 +467,8 @@ void ContractionEmitter::accumulate(const Sites &sites, const Tile &tile) {
   });
 }
 
-void ContractionEmitter::addToResult(const LaneOperand &sums,
-                                     Variable &result) {
-  // The last dimensions of both go innermost, so each line is used up at once.
-  SmallVector<unsigned> order = sums.loops;
-  moveToEnd(order, consumer.outputLoops.back());
-  space.nest(order, space.makePoint(), [&](const Values &point) {
-    Values at = pick(point, consumer.outputLoops);
-    Value old = e.read(result.get(), at);
-    Value sum = e.read(sums.shaped, pick(point, sums.loops));
-    sum = addSums(e, widen(old, {}), sum);
-    result.write(convertScalarToDtype(e, e.getLoc(), sum, old.getType(),
-                                      /*isUnsignedCast=*/false),
-                 at);
-  });
-}
-
-Value ContractionEmitter::emit() {
-  std::optional<Scratch> sums;
-  Value init = output.get();
-  if (outputLoops.back() != contraction.laneLoop ||
-      getElementTypeOrSelf(init) != sumType) {
-    moveToEnd(outputLoops, contraction.laneLoop);
-    sums.emplace(e, space.getExtents(outputLoops), sumType);
-    output.set(e.clear(sums->get()));
-  }
-
-  auto accumulateAll = [&](bool reusesFilter) {
+void ContractionEmitter::accumulateAll() {
+  auto accumulateKinds = [&](bool reusesFilter) {
     view.forEachKind([&](Entries kind) {
       Tile tile = chooseTile(consumer, contraction,
                              {target, vectorLanes,
@@ -504,22 +478,42 @@ Value ContractionEmitter::emit() {
                 [&](const Sites &sites) { accumulate(sites, tile); });
     });
   };
-  Value packs = shouldPackFilter();
   e.when(
-      packs, [&] { withPackedFilter([&] { accumulateAll(true); }); },
-      [&] { accumulateAll(false); });
-
-  if (sums) {
-    output.set(init);
-    addToResult({sums->get(), outputLoops}, output);
-  }
-  return output.get();
+      shouldPackFilter(),
+      [&] { withPackedFilter([&] { accumulateKinds(true); }); },
+      [&] { accumulateKinds(false); });
 }
 
-Value sparse::emitContraction(Emitter &e, const Consumer &consumer,
-                              PaddedView &view, const Target &target) {
-  std::optional<Contraction> contraction = matchContraction(consumer);
-  if (!contraction)
-    return {};
-  return ContractionEmitter(e, consumer, *contraction, view, target).emit();
+void ContractionEmitter::addOutputTo(const LaneOperand &result) {
+  // The last dimensions of both go innermost, so each line is used up at once.
+  SmallVector<unsigned> order = output.loops;
+  moveToEnd(order, result.loops.back());
+  space.nest(order, space.makePoint(), [&](const Values &point) {
+    Values at = pick(point, result.loops);
+    Value old = e.read(result.shaped, at);
+    Value sum = e.read(output.shaped, pick(point, output.loops));
+    sum = addSums(e, widen(old, {}), sum);
+    e.write(convertScalarToDtype(e, e.getLoc(), sum, old.getType(),
+                                 /*isUnsignedCast=*/false),
+            result.shaped, at);
+  });
+}
+
+void ContractionEmitter::emit() {
+  if (output.loops.back() == contraction.laneLoop &&
+      getElementTypeOrSelf(output.shaped) == sumType)
+    return accumulateAll();
+
+  LaneOperand result = output;
+  moveToEnd(output.loops, contraction.laneLoop);
+  Scratch sums(e, space.getExtents(output.loops), sumType);
+  output.shaped = e.clear(sums.get());
+  accumulateAll();
+  addOutputTo(result);
+}
+
+void sparse::emitContraction(Emitter &e, const Consumer &consumer,
+                             const Contraction &contraction, PaddedView &view,
+                             const Target &target, Value output) {
+  ContractionEmitter(e, consumer, contraction, view, target, output).emit();
 }

@@ -1,7 +1,6 @@
 #include "Emitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
@@ -130,18 +129,13 @@ Value Emitter::read(Value shaped, ValueRange at, VectorType type, bool clip) {
   return memref::LoadOp::create(*this, shaped, at);
 }
 
-Value Emitter::write(Value value, Value shaped, ValueRange at, bool clip) {
-  bool isTensor = isa<TensorType>(shaped.getType());
-  if (value.getType() != getElementTypeOrSelf(shaped)) {
-    bool inBounds = !clip;
-    auto op = vector::TransferWriteOp::create(*this, value, shaped, at,
-                                              ArrayRef(inBounds));
-    return isTensor ? op.getResult() : shaped;
-  }
-  if (isTensor)
-    return tensor::InsertOp::create(*this, value, shaped, at);
-  memref::StoreOp::create(*this, value, shaped, at);
-  return shaped;
+void Emitter::write(Value value, Value buffer, ValueRange at, bool clip) {
+  bool inBounds = !clip;
+  if (value.getType() == getElementTypeOrSelf(buffer))
+    memref::StoreOp::create(*this, value, buffer, at);
+  else
+    vector::TransferWriteOp::create(*this, value, buffer, at,
+                                    ArrayRef(inBounds));
 }
 
 Value Emitter::readIndex(Value buffer, ValueRange at) {
@@ -164,19 +158,24 @@ Value Emitter::splat(Value value, VectorType like) {
   return vector::BroadcastOp::create(*this, like.clone(value.getType()), value);
 }
 
-Value Emitter::allocate(ValueRange sizes, Type elementType) {
-  auto [shape, dynamicSizes] = decomposeMixedValues(getAsOpFoldResult(sizes));
-  return memref::AllocOp::create(*this, MemRefType::get(shape, elementType),
-                                 dynamicSizes,
-                                 getI64IntegerAttr(kScratchAlignment));
-}
-
-Value Emitter::allocateTensor(RankedTensorType type, ValueRange sizes) {
+Values relayout::sparse::getDynamicSizes(ShapedType type, ValueRange sizes) {
   Values dynamicSizes;
   for (auto [dim, size] : llvm::enumerate(sizes))
     if (type.isDynamicDim(dim))
       dynamicSizes.push_back(size);
-  return bufferization::AllocTensorOp::create(*this, type, dynamicSizes);
+  return dynamicSizes;
+}
+
+Value Emitter::allocate(ValueRange sizes, Type elementType) {
+  SmallVector<int64_t> shape =
+      decomposeMixedValues(getAsOpFoldResult(sizes)).first;
+  return allocate(MemRefType::get(shape, elementType), sizes);
+}
+
+Value Emitter::allocate(ShapedType like, ValueRange sizes) {
+  return memref::AllocOp::create(
+      *this, MemRefType::get(like.getShape(), like.getElementType()),
+      getDynamicSizes(like, sizes), getI64IntegerAttr(kScratchAlignment));
 }
 
 Value Emitter::clear(Value buffer) {

@@ -15,6 +15,9 @@ inline Values pick(ValueRange values, ArrayRef<unsigned> places) {
   return llvm::map_to_vector(places, [&](unsigned at) { return values[at]; });
 }
 
+/// Those of `sizes` that `type` leaves open.
+Values getDynamicSizes(ShapedType type, ValueRange sizes);
+
 /// A zero of any element type, complex ones included.
 Value createZero(OpBuilder &builder, Location loc, Type type);
 
@@ -55,8 +58,8 @@ public:
   /// dimension. With `clip`, the vector may run past the end.
   Value read(Value shaped, ValueRange at, VectorType type = {},
              bool clip = false);
-  /// Writes an element or a vector, and returns `shaped` as it is afterwards.
-  Value write(Value value, Value shaped, ValueRange at, bool clip = false);
+  /// Writes an element or a vector to a memref.
+  void write(Value value, Value buffer, ValueRange at, bool clip = false);
   /// The same for unsigned integers of any width, as indices.
   Value readIndex(Value buffer, ValueRange at);
   void writeIndex(Value value, Value buffer, ValueRange at);
@@ -64,9 +67,8 @@ public:
   Value splat(Value value, VectorType like);
 
   Value allocate(ValueRange sizes, Type elementType);
-  /// A new tensor. Unlike `tensor.empty`, two of them are never merged by CSE,
-  /// so each can be freed.
-  Value allocateTensor(RankedTensorType type, ValueRange sizes);
+  /// The same, static only where `like` is.
+  Value allocate(ShapedType like, ValueRange sizes);
   /// Fills `buffer` with zeros, and returns it.
   Value clear(Value buffer);
   void check(Value condition, const Twine &message);
@@ -120,9 +122,6 @@ public:
   void incrementIf(Value condition) {
     value = emitter.add(
         value, emitter.select(condition, emitter.index(1), emitter.index(0)));
-  }
-  void write(Value element, ValueRange at, bool clip = false) {
-    value = emitter.write(element, value, at, clip);
   }
 
 private:

@@ -1,6 +1,7 @@
 #include "Relayout/Sparse/FoldPad.h"
 
 #include "Build.h"
+#include "InPlace.h"
 #include "Kernels.h"
 #include "Lifetime.h"
 #include "Relayout/Support/Refusal.h"
@@ -208,9 +209,14 @@ void PadFolder::foldReader(OpOperand &use, Padded padded) {
     Emitter e(rewriter, user);
     PaddedView view(e, padded);
     Target target = getTarget(user);
-    Value result = emitContraction(e, *consumer, view, target);
-    if (!result)
-      result = emitScatter(e, *consumer, view, target);
+    auto emitKernel = [&](Value output) {
+      if (std::optional<Contraction> contraction = matchContraction(*consumer))
+        emitContraction(e, *consumer, *contraction, view, target, output);
+      else
+        emitScatter(e, *consumer, view, target, output);
+    };
+    Value result = updateInPlace(e, consumer->op.getDpsInits()[0],
+                                 e.size(view.getValues(), 0), emitKernel);
     return retire(user, e.finish(result));
   }
 

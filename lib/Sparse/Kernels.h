@@ -3,19 +3,20 @@
 #ifndef RELAYOUT_LIB_SPARSE_KERNELS_H
 #define RELAYOUT_LIB_SPARSE_KERNELS_H
 
-#include "Consumer.h"
+#include "Contraction.h"
 #include "Relayout/Codegen/Target.h"
 
 namespace mlir::relayout::sparse {
 
 /// Runs the body of any consumer once for each entry and each place it reaches.
-Value emitScatter(Emitter &e, const Consumer &consumer, PaddedView &view,
-                  const Target &target);
+/// `output` is a memref that holds the consumer's destination.
+void emitScatter(Emitter &e, const Consumer &consumer, PaddedView &view,
+                 const Target &target, Value output);
 
-/// A register-tiled kernel for convolutions and matrix products. Emits nothing
-/// and returns null if `consumer` is neither.
-Value emitContraction(Emitter &e, const Consumer &consumer, PaddedView &view,
-                      const Target &target);
+/// A register-tiled kernel for convolutions and matrix products.
+void emitContraction(Emitter &e, const Consumer &consumer,
+                     const Contraction &contraction, PaddedView &view,
+                     const Target &target, Value output);
 
 /// The padded tensor as a dense one: a fill and a scatter.
 Value emitDense(Emitter &e, PaddedView &view, RankedTensorType type);

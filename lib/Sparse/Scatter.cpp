@@ -3,6 +3,7 @@
 // run the consumer's body there. The last dimension of the output is taken a
 // vector at a time where the body and the operands allow it.
 
+#include "InPlace.h"
 #include "Kernels.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -17,12 +18,12 @@ namespace {
 class Scatter {
 public:
   Scatter(Emitter &e, const Consumer &consumer, PaddedView &view,
-          const Target &target)
+          const Target &target, Value output)
       : e(e), consumer(consumer), op(consumer.op), view(view),
-        space(e, consumer, view), output(e, op.getDpsInits()[0]),
-        numLanes(countLanes(target)) {}
+        space(e, consumer, view), output(output), numLanes(countLanes(target)) {
+  }
 
-  Value emit();
+  void emit();
 
 private:
   int64_t countLanes(const Target &target);
@@ -52,7 +53,7 @@ private:
   linalg::LinalgOp op;
   PaddedView &view;
   IterationSpace space;
-  Variable output;
+  Value output;
   int64_t numLanes;
   /// For an extremum, how many entries have reached each output element.
   Value hits;
@@ -150,8 +151,8 @@ Value Scatter::evaluate(ValueRange point, Value entry, Value old,
 
 void Scatter::update(ValueRange point, Value entry, VectorType lanes) {
   Values at = locateOutput(point);
-  Value old = e.read(output.get(), at, getLanesOf(output.get(), lanes));
-  output.write(evaluate(point, entry, old, lanes), at);
+  Value old = e.read(output, at, getLanesOf(output, lanes));
+  e.write(evaluate(point, entry, old, lanes), output, at);
   if (!hits)
     return;
   Value one = e.constant(e.getOneAttr(getElementTypeOrSelf(hits)));
@@ -199,7 +200,7 @@ void Scatter::scatterAlong(const Fibre &fibre, Values point,
   // Entries that all go to one element, as in a matrix-vector product.
   if (isInnermost && !hits && !consumer.isOutputLoop(subscript.pivot)) {
     Values at = locateOutput(point);
-    Variable sum(e, e.read(output.get(), at));
+    Variable sum(e, e.read(output, at));
     view.forEachEntry(fibre, [&](ValueRange coordinates, Value entry) {
       point[subscript.pivot] = coordinates[fibre.dim];
       sum.set(evaluate(point, entry, sum.get(), {}));
@@ -207,7 +208,7 @@ void Scatter::scatterAlong(const Fibre &fibre, Values point,
       if (auto add = sum.get().getDefiningOp<arith::AddFOp>())
         add.setFastmath(add.getFastmath() | arith::FastMathFlags::reassoc);
     });
-    output.write(sum.get(), at);
+    e.write(sum.get(), output, at);
     return;
   }
 
@@ -258,50 +259,42 @@ void Scatter::scatterExtremum() {
   scatterEntries();
   Value absent = e.zero(getElementTypeOrSelf(view.getValues()));
   Value full = e.createOrFold<arith::IndexCastUIOp>(counter, places);
-  nestWithLanes(
-      consumer.outputLoops, space.makePoint(),
-      [&](ValueRange point, VectorType lanes) {
-        Values at = locateOutput(point);
-        Value old = e.read(output.get(), at, getLanesOf(output.get(), lanes));
-        Value count = e.read(hits, at, getLanesOf(hits, lanes));
-        output.write(e.select(e.below(count, e.splat(full, lanes)),
-                              evaluate(point, absent, old, lanes), old),
-                     at);
-      });
+  nestWithLanes(consumer.outputLoops, space.makePoint(),
+                [&](ValueRange point, VectorType lanes) {
+                  Values at = locateOutput(point);
+                  Value old = e.read(output, at, getLanesOf(output, lanes));
+                  Value count = e.read(hits, at, getLanesOf(hits, lanes));
+                  e.write(e.select(e.below(count, e.splat(full, lanes)),
+                                   evaluate(point, absent, old, lanes), old),
+                          output, at);
+                });
 }
 
-Value Scatter::emit() {
-  if (consumer.kind == Consumer::Kind::Extremum) {
-    scatterExtremum();
-    return output.get();
-  }
+void Scatter::emit() {
+  if (consumer.kind == Consumer::Kind::Extremum)
+    return scatterExtremum();
   if (consumer.kind == Consumer::Kind::Elementwise)
     space.nest(consumer.outputLoops, space.makePoint(),
                [&](const Values &point) {
                  IRMapping mapping = readInputs(point, {});
-                 output.write(cloneForAbsent(e, consumer, mapping),
-                              locateOutput(point));
+                 e.write(cloneForAbsent(e, consumer, mapping), output,
+                         locateOutput(point));
                });
   scatterEntries();
-  return output.get();
 }
 
-Value sparse::emitScatter(Emitter &e, const Consumer &consumer,
-                          PaddedView &view, const Target &target) {
-  return Scatter(e, consumer, view, target).emit();
+void sparse::emitScatter(Emitter &e, const Consumer &consumer, PaddedView &view,
+                         const Target &target, Value output) {
+  Scatter(e, consumer, view, target, output).emit();
 }
 
 Value sparse::emitDense(Emitter &e, PaddedView &view, RankedTensorType type) {
-  Type element = type.getElementType();
-  Variable dense(e, e.allocateTensor(type, view.getSizes()));
-  // The sparsifier turns a `linalg.fill` of zeros into a constant, which cannot
-  // be freed.
-  e.nest(view.getSizes(),
-         [&](ValueRange at) { dense.write(e.zero(element), at); });
-  view.forEachEntry([&](ValueRange at, Value value) {
-    dense.write(convertScalarToDtype(e, e.getLoc(), value, element,
-                                     /*isUnsignedCast=*/false),
-                at);
+  return createTensor(e, type, view.getSizes(), [&](Value dense) {
+    e.clear(dense);
+    view.forEachEntry([&](ValueRange at, Value value) {
+      e.write(convertScalarToDtype(e, e.getLoc(), value, type.getElementType(),
+                                   /*isUnsignedCast=*/false),
+              dense, at);
+    });
   });
-  return dense.get();
 }

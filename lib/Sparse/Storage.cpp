@@ -110,8 +110,11 @@ static void checkCoordinates(Emitter &e, const Storage &storage,
 static Value insertEntries(Emitter &e, const Storage &storage,
                            EntryStream entries) {
   SparseTensorType type(storage.type);
-  Variable tensor(e,
-                  e.allocateTensor(type.getDemappedType(), storage.levelSizes));
+  RankedTensorType demapped = type.getDemappedType();
+  // Unlike two `tensor.empty`, CSE never merges these, so each can be freed.
+  Variable tensor(
+      e, bufferization::AllocTensorOp::create(
+             e, demapped, getDynamicSizes(demapped, storage.levelSizes)));
   entries([&](ValueRange coordinates, Value value) {
     checkCoordinates(e, storage, coordinates);
     Values at(coordinates);
@@ -125,7 +128,7 @@ static Value insertEntries(Emitter &e, const Storage &storage,
       Value extended = e.sub(at[number], e.mul(topBit, 2));
       at[number] = e.select(hasRuntimeLibrary(e), at[number], extended);
     }
-    tensor.write(value, at);
+    tensor.set(tensor::InsertOp::create(e, value, tensor.get(), at));
   });
   return sparse_tensor::LoadOp::create(e, tensor.get(), /*hasInserts=*/true);
 }

@@ -349,6 +349,68 @@ def test_what_does_not_fit_at_run_time_asserts(payload, modes, message):
         assert message.encode() in done.stdout
 
 
+def accumulations(operation, other, output):
+    """A pad with a border, a zero `%init`, and the text of `operation` into a given destination."""
+    prelude = f"""{pad_text("%padded", "%source", SOURCE, RESULT, value="%one")}{zeros(output)}
+      %ones = {constant(np.ones(other.shape), "f32")}
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c2 = arith.constant 2 : index"""
+    inputs = f"linalg.{operation} ins(%padded, %ones : {RESULT}, {other})"
+    return prelude, lambda into: f"{inputs} outs({into} : {output}) -> {output}"
+
+
+BORDERED = np.pad(SMALL, 1, constant_values=1)
+# One for each kind of kernel: the op, its other operand, and its result where that is all ones.
+ACCUMULATORS = [
+    ("matmul", Tensor((6, 70), "f32"), BORDERED @ np.ones((6, 70))),
+    ("conv_2d", Tensor((2, 1), "f32"), BORDERED[1:] + BORDERED[:-1]),
+    ("matvec", Tensor((6,), "f32"), BORDERED.sum(axis=1)),
+]
+
+
+def test_a_loop_may_carry_a_chain_of_consumers():
+    """Stock bufferization takes time that grows with the paths from a loop's start to its end."""
+    cases = []
+    for operation, other, expected in ACCUMULATORS:
+        output = Tensor(expected.shape, "f32")
+        prelude, accumulate = accumulations(operation, other, output)
+        chain = "\n".join(f"%sum{i + 1} = {accumulate(f'%sum{i}')}" for i in range(8))
+        body = f"""{prelude}
+          %result = scf.for %turn = %c0 to %c2 step %c1 iter_args(%sum0 = %init) -> {output} {{
+            {chain}
+            scf.yield %sum8 : {output}
+          }}"""
+        cases.append(written(operation, body, output, 16 * expected))
+    programs.check(cases, valgrind=True)
+
+
+def test_a_shared_destination_survives_the_passes_that_users_add():
+    cases = []
+    for operation, other, expected in ACCUMULATORS:
+        output = Tensor(expected.shape, "f32")
+        prelude, accumulate = accumulations(operation, other, output)
+        body = f"""{prelude}
+          %result = scf.for %turn = %c0 to %c2 step %c1 iter_args(%sum = %init) -> {output} {{
+            %a = {accumulate("%zeros")}
+            %b = {accumulate("%zeros")}
+            %both = linalg.add ins(%a, %b : {output}, {output}) outs(%a : {output}) -> {output}
+            %next = linalg.reduce ins(%both : {output}) outs(%sum : {output}) dimensions = []
+                (%x: f32, %o: f32) {{
+              %total = arith.addf %x, %o : f32
+              linalg.yield %total : f32
+            }}
+            scf.yield %next : {output}
+          }}"""
+        cases.append(written(operation, body, output, 4 * expected))
+    passes = ["--sccp", "--int-range-optimizations", "--fold-memref-alias-ops", "--canonicalize"]
+    passes += ["--loop-invariant-code-motion", "--cse", "--canonicalize"]
+    optimized = toolchain.opt(programs.fold(programs.make_module(cases)), *passes)
+    stream = io.BytesIO(programs.execute(optimized, programs.MODES[1]).stdout)
+    for case in cases:
+        case.outputs[0].check(stream)
+
+
 def test_dense_and_sparse_pads_together():
     dense, cropped = RESULT.dense(), Tensor((5, 6), "f32")
     body = f"""{PAD}
