@@ -26,7 +26,8 @@ private:
   void emit(const Parallel &parallel);
   void emit(const Branch &branch);
   void emit(const Fence &);
-  Value emitStep(const Kernel &kernel, ArrayRef<Value> earlier);
+  Value emitStep(const Step &step, const Kernel &kernel,
+                 ArrayRef<Value> earlier);
   Value emitTest(const LaneTest &test);
   Value emitTests(ArrayRef<LaneTest> tests);
   Value load(const Step &step);
@@ -112,8 +113,8 @@ void PlanEmitter::emit(const Kernel &kernel) {
   SmallVector<Value> values;
   lastRows.clear();
   hiddenZero = {};
-  while (values.size() < kernel.steps.size())
-    values.push_back(emitStep(kernel, values));
+  for (const Step &step : kernel.steps)
+    values.push_back(emitStep(step, kernel, values));
 }
 
 /// Steps from one row to the next by a run-time stride. An index for each row
@@ -267,9 +268,9 @@ Value PlanEmitter::getFill(const Step &step) {
   return splat;
 }
 
-/// Emits the step that comes after `earlier`.
-Value PlanEmitter::emitStep(const Kernel &kernel, ArrayRef<Value> earlier) {
-  const Step &step = kernel.steps[earlier.size()];
+/// `earlier` holds the results of the steps of `kernel` before `step`.
+Value PlanEmitter::emitStep(const Step &step, const Kernel &kernel,
+                            ArrayRef<Value> earlier) {
   switch (step.kind) {
   case Step::Load:
     return load(step);

@@ -28,6 +28,24 @@ static void forEachKernel(Nodes &nodes, Loops &loops,
   }
 }
 
+/// Replaces each loop, innermost first, by what `rewrite` makes of it.
+static void rewriteLoops(Nodes &nodes, function_ref<Nodes(Loop)> rewrite) {
+  Nodes result;
+  for (Node &node : nodes) {
+    if (auto *loop = std::get_if<Loop>(&node)) {
+      rewriteLoops(loop->body, rewrite);
+      llvm::move(rewrite(std::move(*loop)), std::back_inserter(result));
+      continue;
+    }
+    if (auto *branch = std::get_if<Branch>(&node)) {
+      rewriteLoops(branch->taken, rewrite);
+      rewriteLoops(branch->otherwise, rewrite);
+    }
+    result.push_back(std::move(node));
+  }
+  nodes = std::move(result);
+}
+
 static auto getSteps(Kernel &kernel, Step::Kind kind) {
   return llvm::make_filter_range(
       kernel.steps, [kind](const Step &step) { return step.kind == kind; });
@@ -73,29 +91,26 @@ static std::optional<Loop> takeUnrolledPart(Loop &loop) {
 }
 
 void relayout::unrollSmallKernels(Nodes &nodes) {
-  Nodes result;
-  for (Node &node : nodes) {
-    if (auto *branch = std::get_if<Branch>(&node)) {
-      unrollSmallKernels(branch->taken);
-      unrollSmallKernels(branch->otherwise);
-    } else if (auto *loop = std::get_if<Loop>(&node)) {
-      unrollSmallKernels(loop->body);
-      if (std::optional<Loop> unrolled = takeUnrolledPart(*loop))
-        result.emplace_back(std::move(*unrolled));
-      if (loop->begin == loop->end)
-        continue;
-    }
-    result.push_back(std::move(node));
-  }
-  nodes = std::move(result);
+  rewriteLoops(nodes, [](Loop loop) {
+    Nodes parts;
+    if (std::optional<Loop> unrolled = takeUnrolledPart(loop))
+      parts.emplace_back(std::move(*unrolled));
+    if (loop.begin != loop.end)
+      parts.emplace_back(std::move(loop));
+    return parts;
+  });
+}
+
+/// `node`, if it is a branch that goes the same way on every trip of `loop`.
+static const Branch *getInvariantBranch(const Node &node, const Loop &loop) {
+  const auto *branch = std::get_if<Branch>(&node);
+  return branch && !branch->condition.uses(loop.axis) ? branch : nullptr;
 }
 
 /// `loop` around `body`, with the branches that it does not change outside it.
 static Nodes unswitch(const Loop &loop, Nodes body) {
-  auto at = llvm::find_if(body, [&](const Node &node) {
-    const auto *branch = std::get_if<Branch>(&node);
-    return branch && !branch->condition.uses(loop.axis);
-  });
+  auto at = llvm::find_if(
+      body, [&](const Node &node) { return getInvariantBranch(node, loop); });
   if (at == body.end()) {
     Loop plain = loop;
     plain.body = std::move(body);
@@ -119,10 +134,9 @@ static std::optional<SmallVector<Nodes>> splitByBranch(const Loop &loop) {
   bool hasBranch = false;
   for (const Node &node : loop.body) {
     const auto *kernel = std::get_if<Kernel>(&node);
-    const auto *branch = std::get_if<Branch>(&node);
+    const Branch *branch = getInvariantBranch(node, loop);
     if (kernel ? kernel->steps.size() > 2 * kStoresPerTrip
-               : !branch || !branch->choosesLength ||
-                     branch->condition.uses(loop.axis))
+               : !branch || !branch->choosesLength)
       return std::nullopt;
     if (branch && std::exchange(hasBranch, true))
       parts.emplace_back();
@@ -132,23 +146,18 @@ static std::optional<SmallVector<Nodes>> splitByBranch(const Loop &loop) {
 }
 
 void relayout::unswitchRuns(Nodes &nodes) {
-  Nodes result;
-  for (Node &node : nodes) {
-    if (auto *branch = std::get_if<Branch>(&node)) {
-      unswitchRuns(branch->taken);
-      unswitchRuns(branch->otherwise);
-    } else if (auto *loop = std::get_if<Loop>(&node)) {
-      if (std::optional<SmallVector<Nodes>> parts = splitByBranch(*loop)) {
-        loop->body.clear();
-        for (Nodes &part : *parts)
-          llvm::append_range(result, unswitch(*loop, std::move(part)));
-        continue;
-      }
-      unswitchRuns(loop->body);
+  rewriteLoops(nodes, [](Loop loop) {
+    Nodes result;
+    std::optional<SmallVector<Nodes>> parts = splitByBranch(loop);
+    if (!parts) {
+      result.emplace_back(std::move(loop));
+      return result;
     }
-    result.push_back(std::move(node));
-  }
-  nodes = std::move(result);
+    loop.body.clear();
+    for (Nodes &part : *parts)
+      llvm::append_range(result, unswitch(loop, std::move(part)));
+    return result;
+  });
 }
 
 /// Fetches, for each line that `kernel` reads, the one that `ahead` gives.
