@@ -301,11 +301,13 @@ Value PlanEmitter::emitStep(const Step &step, const Kernel &kernel,
     return {};
   }
   case Step::Prefetch:
-    create<memref::PrefetchOp>(operands.source.row,
-                               getIndex(operands.source, step),
-                               /*isWrite=*/false, /*localityHint=*/3,
-                               /*isDataCache=*/true);
+  case Step::Claim: {
+    bool isWrite = step.kind == Step::Claim;
+    const FlatBuffer &buffer = isWrite ? operands.destination : operands.source;
+    create<memref::PrefetchOp>(buffer.row, getIndex(buffer, step), isWrite,
+                               /*localityHint=*/3, /*isDataCache=*/true);
     return {};
+  }
   }
   llvm_unreachable("every kind is handled");
 }

@@ -8,6 +8,7 @@ target_sources(Relayout PRIVATE
   Run.cpp
   Schedule.cpp
   Space.cpp
+  Stream.cpp
   Tile.cpp
   TileKernel.cpp
   Traversal.cpp)

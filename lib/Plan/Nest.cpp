@@ -163,7 +163,7 @@ static void overlapLastTile(Position &at) {
 /// streaming store. An axis shorter than one tile calls for a smaller reach.
 Nodes NestWriter::start(Position at) {
   std::optional<Expr> slack;
-  if (at.schedule->tile && (at.isEdge || request.scale != Scale::Streamed))
+  if (at.schedule->tile && (at.isEdge || request.scale < Scale::Streamed))
     for (const Guard &guard : at.space.guards)
       if (std::optional<Overlap> overlap =
               getOverlap(at.space, *at.schedule->tile, guard)) {

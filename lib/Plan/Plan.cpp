@@ -5,6 +5,7 @@
 #include "Nest.h"
 #include "Refine.h"
 #include "Relayout/Layout/Ranges.h"
+#include "Stream.h"
 #include "Tuning.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -83,9 +84,9 @@ namespace {
 struct Version {
   Plan plan;
   Expr condition;
-  /// Unless this is set, a plan for Scale::Streamed is to be dropped.
+  /// Unless this is set, a plan for a streamed Scale is to be dropped.
   bool streams = false;
-  Expr spread = -1;
+  std::optional<Tile> tile = std::nullopt;
 };
 } // namespace
 
@@ -129,21 +130,19 @@ static std::optional<Version> planWith(const Request &request, Reach reach) {
     return std::nullopt;
 
   Version version{{std::move(*nest), ""}, 0};
-  if (schedule.tile)
-    version.spread = schedule.tile->spread;
+  version.tile = schedule.tile;
   Nodes &body = version.plan.body;
   llvm::raw_string_ostream os(version.plan.summary);
   describe(os, space, schedule);
   unrollSmallKernels(body);
   unswitchRuns(body);
   if (request.scale == Scale::Huge)
-    prefetchTileRows(body, request);
-  if (request.scale == Scale::Streamed) {
+    prefetchCached(body, request);
+  if (request.scale >= Scale::Streamed) {
     std::optional<Expr> aligned = streamStores(body, request);
     std::optional<Expr> longRows = areRowsLong(space, schedule, request);
     if (!aligned || (longRows && longRows->isConstant()))
       return version;
-    prefetchAhead(body, request);
     version.condition = longRows ? min(*aligned, *longRows) : *aligned;
     version.streams = true;
     body.emplace_back(Fence());
@@ -178,10 +177,10 @@ static Plan choose(const Expr &condition, Plan taken, Plan otherwise,
 /// The order that is safe from collisions between rows is not the fastest.
 static Plan planSpreadVersions(Request request) {
   Version safe = planWithinBudget(request);
-  if (safe.spread.isConstant() || request.isLean)
+  if (!safe.tile || safe.tile->spread.isConstant() || request.isLean)
     return std::move(safe.plan);
   request.rowsAreSpread = true;
-  return choose(safe.spread, planWithinBudget(request).plan,
+  return choose(safe.tile->spread, planWithinBudget(request).plan,
                 std::move(safe.plan), "rows do not collide");
 }
 
@@ -194,6 +193,11 @@ static Plan planSizeVersions(const Request &request) {
   Request sized = request;
   sized.scale = Scale::Streamed;
   Version version = planWithinBudget(sized);
+  for (Scale scale : {Scale::StreamedLines, Scale::StreamedRows})
+    if (version.tile && !version.streams) {
+      sized.scale = scale;
+      version = planWithinBudget(sized);
+    }
   sized.scale = excess.isConstant() ? Scale::Huge : Scale::Cached;
   Plan usual = planSpreadVersions(sized);
   if (!version.streams)

@@ -159,10 +159,12 @@ static int64_t getInnerTrips(const Schedule &schedule, int64_t read,
                              const Request &request) {
   if (!schedule.tile)
     return request.scale == Scale::Huge ? 1 : kInnerTrips;
-  if (schedule.tile->traversal == Traversal::FewSourceRows)
+  if (schedule.tile->traversal == Traversal::FewSourceRows ||
+      (request.scale == Scale::StreamedLines && !schedule.tile->sharesBanks))
     return 1;
-  if (request.scale != Scale::Cached &&
-      read * request.sourceBytes >= kLineBytes)
+  if (request.scale == Scale::StreamedRows ||
+      (request.scale != Scale::Cached &&
+       read * request.sourceBytes >= kLineBytes))
     return kInnerTrips;
   int64_t rows = getRowsInUse(schedule.tile->traversal, request);
   return std::clamp<int64_t>(

@@ -57,6 +57,8 @@ struct Tile {
   /// Whether the elements keep their order, and only fills come between them.
   bool padsRows = false;
   Traversal traversal = Traversal::WritesLines;
+  /// Whether the destination's rows are known to start in few banks of memory.
+  bool sharesBanks = false;
   /// Not negative where `Request::rowsAreSpread` holds and makes a difference.
   Expr spread = -1;
 };
@@ -102,8 +104,7 @@ double estimate(const Expr &e, const Request &request);
 /// How many source rows the innermost loop may count on finding in the cache.
 int64_t getRowsInUse(Traversal traversal, const Request &request);
 
-/// Sets the traversal and the spread of a tile between the chains `from` and
-/// `to`.
+/// Sets how a tile between the chains `from` and `to` copes with their strides.
 void chooseTraversal(Tile &tile, const Space &space, ArrayRef<unsigned> from,
                      ArrayRef<unsigned> to, const Request &request);
 

@@ -56,12 +56,21 @@ constexpr int64_t kStoresPerTrip = 4;
 
 /// How far ahead a tile fetches its rows: transpose-2d.
 constexpr int64_t kRowPrefetchBytes = 256;
+/// How far ahead a run fetches the lines that it writes: pad-window.
+constexpr int64_t kClaimBytes = 128;
 /// How far ahead, in bytes read, a streaming kernel fetches: unpack-16x16.
 constexpr int64_t kStreamPrefetchBytes = 2048;
 /// A streaming kernel writes at most this many stretches: from-nchw16c.
 constexpr size_t kMaxStreams = 4;
 /// Each is this long, unless the next trip continues it: f32-16x1-rhs.
 constexpr int64_t kMinStretchBytes = 256;
+/// Rows a multiple of this apart share banks of memory, so a streaming tile
+/// follows them rather than its source: f32-8x1.
+constexpr int64_t kSharedBankBytes = 256;
+/// At multiples of these, StreamedLines and StreamedRows lose to cached stores:
+/// filter-16x16 and transpose-3d.
+constexpr int64_t kLineClashBytes = 1024;
+constexpr int64_t kRowClashBytes = 2048;
 /// A run this long pays for aligning itself: pad-nhwc-12.
 constexpr int64_t kMinStreamedRunBytes = 2048;
 

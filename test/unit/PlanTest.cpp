@@ -130,3 +130,22 @@ TEST(Plan, StreamsBesideACachedBorderOnlyInLongRows) {
   EXPECT_EQ(countStreams(64), 0);
   EXPECT_GT(countStreams(1024), 0);
 }
+
+TEST(Plan, StreamsATransposeUnlessItsRowsAreMisalignedOrClash) {
+  // By the length of a destination row: whole lines, whole lines in few banks,
+  // whole chunks, a pitch that only suits few rows, and two that suit nothing.
+  std::pair<int64_t, bool> lengths[] = {{528, true},   {576, true},
+                                        {516, true},   {768, true},
+                                        {1024, false}, {517, false}};
+  for (auto [length, streams] : lengths) {
+    SCOPED_TRACE(length);
+    Request request =
+        getDenseRequest(Layout::transpose({length, 37}, {1, 0}), 4, 256);
+    request.target.llcBytes = 1024;
+    Plan plan = makePlan(request);
+    EXPECT_EQ(countSteps(plan.body, Step::Stream) > 0, streams);
+    Bindings bindings;
+    EXPECT_TRUE(PlanMachine(request, bindings).run(plan) ==
+                evaluate(request.layout, bindings));
+  }
+}

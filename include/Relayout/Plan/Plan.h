@@ -33,14 +33,15 @@ struct LaneTest {
 /// One operation of a kernel. Operands are the numbers of earlier steps.
 struct Step {
   enum Kind : uint8_t {
-    Load,    ///< Source elements from `offset`.
-    Convert, ///< The element conversion, applied to `first`.
-    Fill,    ///< Fill value number `first` in every lane.
-    Shuffle, ///< Lanes of `first` and `second`, which are equally wide.
-    Select,  ///< `first` where the tests hold, `second` elsewhere.
-    Store,   ///< `first` to the destination at `offset`.
-    Stream,  ///< A Store that bypasses the cache, at `kStreamAlignment`.
-    Prefetch ///< The source line at `offset`, which need not exist.
+    Load,     ///< Source elements from `offset`.
+    Convert,  ///< The element conversion, applied to `first`.
+    Fill,     ///< Fill value number `first` in every lane.
+    Shuffle,  ///< Lanes of `first` and `second`, which are equally wide.
+    Select,   ///< `first` where the tests hold, `second` elsewhere.
+    Store,    ///< `first` to the destination at `offset`.
+    Stream,   ///< A Store that bypasses the cache, at `kStreamAlignment`.
+    Prefetch, ///< The source line at `offset`, which need not exist.
+    Claim     ///< The same for a destination line.
   };
   /// The `lanes` of a step on one element rather than on a vector.
   static constexpr int64_t kScalar = 0;
@@ -105,8 +106,12 @@ struct Node : std::variant<Kernel, Loop, Parallel, Branch, Fence> {
 
 enum class Scale : uint8_t {
   Cached,
-  Huge,    ///< Far larger than the caches.
-  Streamed ///< Huge, and aligned for streaming stores.
+  Huge,     ///< Far larger than the caches.
+  Streamed, ///< Huge, and aligned for streaming stores.
+  /// Streamed by a tile that writes a whole line of each of many rows.
+  StreamedLines,
+  /// Streamed by a tile that takes few rows, and follows them for long.
+  StreamedRows
 };
 
 /// What to plan.

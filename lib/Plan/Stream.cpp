@@ -1,0 +1,227 @@
+// A streaming store pays only if its line fills up before the processor needs
+// that buffer for another. Either a kernel writes few stretches, and goes on
+// with them for long; or it writes whole lines, which need more alignment.
+
+#include "Stream.h"
+
+#include "Tuning.h"
+#include "Walk.h"
+
+#include <cmath>
+#include <set>
+
+using namespace mlir;
+using namespace mlir::relayout;
+
+using ExprSet = std::set<Expr, ExprOrder>;
+
+/// Fetches, for each line that `kernel` reads or writes, the one that `ahead`
+/// gives.
+static void prefetch(Kernel &kernel, Step::Kind access, int64_t bytes,
+                     function_ref<Expr(const Expr &)> ahead) {
+  ExprSet lines;
+  for (const Step &step : getSteps(kernel, access))
+    lines.insert(step.offset -
+                 llvm::mod(step.offset.getConstantTerm(), kLineBytes / bytes));
+  Step::Kind kind = access == Step::Load ? Step::Prefetch : Step::Claim;
+  for (const Expr &offset : lines)
+    kernel.steps.push_back({kind, Step::kScalar, -1, -1, ahead(offset)});
+}
+
+/// Looks further along the source's rows. If they end soon, as a filter's
+/// window does, looks along the loop that takes the next smallest steps.
+static void prefetchRows(Kernel &kernel, const Loops &loops,
+                         const Request &request) {
+  int64_t least = kRowPrefetchBytes / request.sourceBytes;
+  std::optional<int64_t> nearest;
+  for (const Step &load : getSteps(kernel, Step::Load))
+    for (const Loop *loop : loops)
+      if (int64_t stride =
+              load.offset.getStride(loop->axis).value_or(0).constantOr(0);
+          loop->typicalTrips > 0 && stride > least / loop->typicalTrips)
+        nearest = std::min(stride, nearest.value_or(stride));
+  prefetch(kernel, Step::Load, request.sourceBytes, [&](const Expr &offset) {
+    return offset + std::max(least, nearest.value_or(0));
+  });
+}
+
+void relayout::prefetchCached(Nodes &nodes, const Request &request) {
+  int64_t bytes = request.destinationBytes;
+  forEachKernel(nodes, [&](Kernel &kernel, const Loops &loops) {
+    if (loops.empty() || loops.back()->isEdge)
+      return;
+    if (!getSteps(kernel, Step::Shuffle).empty())
+      prefetchRows(kernel, loops, request);
+    else if (getSteps(kernel, Step::Fill).empty())
+      prefetch(kernel, Step::Store, bytes, [&](const Expr &offset) {
+        return offset + kClaimBytes / bytes;
+      });
+  });
+}
+
+/// Has `kernel` fetch what it will read some trips later.
+static void prefetchAhead(Kernel &kernel, const Loops &loops,
+                          const Request &request) {
+  int64_t bytes = 0;
+  for (const Step &load : getSteps(kernel, Step::Load))
+    bytes += load.lanes * request.sourceBytes;
+  // Look along the innermost loop that mostly goes on for that far.
+  for (const Loop *loop : llvm::reverse(loops)) {
+    if (bytes * loop->typicalTrips == 0)
+      return;
+    if (bytes * loop->typicalTrips < 4 * kStreamPrefetchBytes) {
+      bytes *= loop->typicalTrips;
+      continue;
+    }
+    unsigned axis = loop->blocked.value_or(loop->axis);
+    Expr later =
+        Expr::axis(axis) +
+        llvm::divideCeilSigned(kStreamPrefetchBytes, bytes) * loop->step;
+    return prefetch(
+        kernel, Step::Load, request.sourceBytes,
+        [&](const Expr &offset) { return offset.replaceAxis(axis, later); });
+  }
+}
+
+namespace {
+/// Neighbouring elements of the destination that one kernel writes.
+struct Stretch {
+  Expr begin;
+  int64_t length;
+};
+} // namespace
+
+static SmallVector<Stretch> getStretches(const Kernel &kernel) {
+  SmallVector<Stretch> stretches;
+  for (const Step &store : getSteps(kernel, Step::Store)) {
+    auto *before = llvm::find_if(stretches, [&](const Stretch &stretch) {
+      return stretch.begin + stretch.length == store.offset;
+    });
+    if (before == stretches.end())
+      stretches.push_back({store.offset, store.lanes});
+    else
+      before->length += store.lanes;
+  }
+  return stretches;
+}
+
+/// Whether `offset` is always a multiple of `alignment`, provided that the
+/// run-time strides that this adds to `assumed` are.
+static bool isAligned(Expr offset, const Loops &loops, int64_t alignment,
+                      ExprSet &assumed) {
+  for (const Loop *loop : llvm::reverse(loops))
+    if (loop->step > 1 && divideExactly(loop->begin, loop->step))
+      offset =
+          offset.replaceAxis(loop->axis, Expr::axis(loop->axis) * loop->step);
+    else if (loop->step > 1 && loop->begin.isConstant())
+      offset = offset.replaceAxis(
+          loop->axis, loop->begin + Expr::axis(loop->axis) * loop->step);
+  for (Term term : offset.getTerms()) {
+    llvm::erase_if(term.factors,
+                   [](const Atom &atom) { return Expr(atom).usesAnyAxis(); });
+    if (term.coefficient % alignment == 0)
+      continue;
+    if (term.factors.empty())
+      return false;
+    assumed.emplace(std::move(term));
+  }
+  return offset.getConstantTerm() % alignment == 0;
+}
+
+/// Whether there are few stretches, each long or taken up by the next trip.
+static bool areFewAndLong(ArrayRef<Stretch> stretches, const Loop &loop,
+                          int64_t bytes) {
+  return stretches.size() <= kMaxStreams &&
+         llvm::all_of(stretches, [&](const Stretch &stretch) {
+           return stretch.length * bytes >= kMinStretchBytes ||
+                  stretch.begin.getStride(loop.axis).value_or(0) * loop.step ==
+                      stretch.length;
+         });
+}
+
+/// The conditions, as for a Branch, under which `kernel` can stream; or nothing
+/// if it never can.
+static std::optional<ExprSet> getConditions(const Kernel &kernel,
+                                            const Loops &loops,
+                                            const Request &request) {
+  // A loop with no typical length is a run's, whose tail would be cached.
+  if (getSteps(kernel, Step::Load).empty() || isMasked(kernel) ||
+      loops.empty() || loops.back()->typicalTrips == 0)
+    return std::nullopt;
+  int64_t bytes = request.destinationBytes;
+  ExprSet assumed, conditions;
+  for (const Step &store : getSteps(kernel, Step::Store))
+    if (store.lanes * bytes < kStreamAlignment ||
+        !isAligned(store.offset, loops, kStreamAlignment / bytes, assumed))
+      return std::nullopt;
+
+  SmallVector<Stretch> stretches = getStretches(kernel);
+  bool writesLines = request.scale == Scale::StreamedLines;
+  int64_t alignment = writesLines ? kLineBytes : kStreamAlignment;
+  auto isWholeLines = [&](const Stretch &stretch) {
+    return stretch.length * bytes % kLineBytes == 0 &&
+           isAligned(stretch.begin, loops, kLineBytes / bytes, assumed);
+  };
+  if (writesLines ? !llvm::all_of(stretches, isWholeLines)
+                  : !areFewAndLong(stretches, *loops.back(), bytes))
+    return std::nullopt;
+  if (request.scale > Scale::Streamed && stretches.size() > 1) {
+    Expr pitch = (stretches[1].begin - stretches[0].begin) * bytes;
+    Expr spread = mod(pitch, writesLines ? kLineClashBytes : kRowClashBytes);
+    if (pitch.usesAnyAxis() || spread == 0)
+      return std::nullopt;
+    conditions.insert(spread - 1);
+  }
+  conditions.insert(0 - mod(request.destinationAddress, alignment));
+  for (const Expr &stride : assumed)
+    conditions.insert(0 - mod(stride * bytes, alignment));
+  return conditions;
+}
+
+/// About how many elements `kernel` copies in all, or none for an edge or a
+/// fill.
+static double getWeight(const Kernel &kernel, const Loops &loops) {
+  double weight = 0;
+  for (const Step &load : getSteps(kernel, Step::Load))
+    weight += static_cast<double>(load.lanes);
+  for (const Loop *loop : loops)
+    weight *=
+        loop->isEdge
+            ? 0
+            : static_cast<double>(std::max<int64_t>(loop->typicalTrips, 1));
+  return weight;
+}
+
+std::optional<Expr> relayout::streamStores(Nodes &nodes,
+                                           const Request &request) {
+  double streamed = 0, cached = 0;
+  ExprSet conditions;
+  forEachKernel(nodes, [&](Kernel &kernel, const Loops &loops) {
+    if (!getSteps(kernel, Step::Stream).empty()) {
+      // A run that aligns itself needs only a whole element's alignment.
+      conditions.insert(
+          0 - mod(request.destinationAddress, request.destinationBytes));
+      streamed = HUGE_VAL;
+    } else if (std::optional<ExprSet> own =
+                   getConditions(kernel, loops, request)) {
+      conditions.merge(*own);
+      streamed = std::max(streamed, getWeight(kernel, loops));
+      for (Step &step : kernel.steps)
+        if (step.kind == Step::Store)
+          step.kind = Step::Stream;
+    } else {
+      cached = std::max(cached, getWeight(kernel, loops));
+      return;
+    }
+    if (request.scale == Scale::Streamed)
+      prefetchAhead(kernel, loops, request);
+    else
+      prefetchRows(kernel, loops, request);
+  });
+  if (streamed == 0 || streamed < cached)
+    return std::nullopt;
+  Expr all = 0;
+  for (const Expr &condition : conditions)
+    all = min(all, condition);
+  return all;
+}
