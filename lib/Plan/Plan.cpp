@@ -12,10 +12,6 @@
 using namespace mlir;
 using namespace mlir::relayout;
 
-static Expr getBytes(const Request &request) {
-  return product(request.layout.shape) * request.destinationBytes;
-}
-
 /// Shares the outer loops out among parts, of which small work gets one.
 static Parallel splitForThreads(Space &space, const Schedule &schedule,
                                 const Request &request, Windows &windows) {
@@ -136,7 +132,7 @@ static std::optional<Version> planWith(const Request &request, Reach reach) {
   describe(os, space, schedule);
   unrollSmallKernels(body);
   unswitchRuns(body);
-  if (request.scale == Scale::Huge)
+  if (schedule.prefetches)
     prefetchCached(body, request);
   if (request.scale >= Scale::Streamed) {
     std::optional<Expr> aligned = streamStores(body, request);

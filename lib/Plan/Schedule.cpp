@@ -172,11 +172,19 @@ static int64_t getInnerTrips(const Schedule &schedule, int64_t read,
       kInnerTrips);
 }
 
+/// Whether a tile can write whole rows of `trips` tiles, and find in L2 the
+/// `read` elements that follow each one's rows.
+static bool canWriteWholeRows(const Tile &tile, int64_t read, int64_t trips,
+                              const Request &request) {
+  return tile.traversal == Traversal::WritesLines && !tile.mayClashInL2 &&
+         tile.size() / read * trips <= request.target.l2Bytes / kL2BytesPerRow;
+}
+
 /// From the inside out: a stretch of the destination, since scattered stores
 /// cost more than scattered loads; long runs of the source rows that feed it;
 /// and a longer stretch of the destination.
 static void blockForCache(Blocker &blocker, ArrayRef<unsigned> from,
-                          ArrayRef<unsigned> to, const Schedule &schedule,
+                          ArrayRef<unsigned> to, Schedule &schedule,
                           const Request &request) {
   int64_t l1 = request.target.l1Bytes;
   auto [written, nextWritten] = blocker.getFrontier(to);
@@ -195,6 +203,19 @@ static void blockForCache(Blocker &blocker, ArrayRef<unsigned> from,
     if (blocker.getFrontier(from).first * request.sourceBytes >=
         kMinSmallMatrixBytes)
       return;
+  }
+
+  // The processor cannot follow many long rows, but it can follow one buffer.
+  if (schedule.tile && request.scale == Scale::Cached &&
+      read * request.sourceBytes >= kLineBytes) {
+    int64_t rowBytes = read * nextRead * request.sourceBytes;
+    if (rowBytes > kMaxFollowedRowBytes &&
+        canWriteWholeRows(*schedule.tile, read, nextWritten, request))
+      blocker.cover(to, written * nextWritten);
+    else
+      schedule.prefetches =
+          rowBytes > kMinPrefetchedRowBytes &&
+          getBytes(request).constantOr(0) / 2 > request.target.l2Bytes;
   }
 
   int64_t bytes = written * trips * request.destinationBytes;
@@ -218,6 +239,7 @@ Schedule relayout::chooseSchedule(Space &space, const Request &request,
     space.linearize(side.getOrder().front());
 
   Schedule schedule;
+  schedule.prefetches = request.scale == Scale::Huge;
   bool hasVectors = request.hasVectors && reach != Reach::Points;
   if (hasVectors && reach <= Reach::Chunks && space.content == kCopy)
     schedule.tile = chooseTile(space, request, reach);

@@ -59,6 +59,8 @@ struct Tile {
   Traversal traversal = Traversal::WritesLines;
   /// Whether the destination's rows are known to start in few banks of memory.
   bool sharesBanks = false;
+  /// Whether the source's rows may fall into few sets of the L2 cache.
+  bool mayClashInL2 = true;
   /// Not negative where `Request::rowsAreSpread` holds and makes a difference.
   Expr spread = -1;
 };
@@ -79,6 +81,7 @@ struct Schedule {
   std::optional<Tile> tile;
   /// Whether the last level is contiguous, and moved as whole vectors.
   bool endsInRun = false;
+  bool prefetches = false;
 };
 
 /// The axes of a space as one buffer sees them.
@@ -125,6 +128,10 @@ inline bool hasLaneMasks(const Request &request) {
   int64_t narrowest = std::min(request.sourceBytes, request.destinationBytes);
   return request.mayMaskLanes &&
          request.target.vectorBits >= (narrowest >= 4 ? 256 : 512);
+}
+
+inline Expr getBytes(const Request &request) {
+  return product(request.layout.shape) * request.destinationBytes;
 }
 
 inline int64_t getVectorLanes(const Request &request) {

@@ -32,7 +32,9 @@ static void prefetch(Kernel &kernel, Step::Kind access, int64_t bytes,
 /// window does, looks along the loop that takes the next smallest steps.
 static void prefetchRows(Kernel &kernel, const Loops &loops,
                          const Request &request) {
-  int64_t least = kRowPrefetchBytes / request.sourceBytes;
+  int64_t least = (request.scale == Scale::Huge ? kHugeRowPrefetchBytes
+                                                : kRowPrefetchBytes) /
+                  request.sourceBytes;
   std::optional<int64_t> nearest;
   for (const Step &load : getSteps(kernel, Step::Load))
     for (const Loop *loop : loops)

@@ -38,6 +38,18 @@ public:
     return rowsPerSet > kL1Ways;
   }
 
+  /// Whether the source's rows along `chain` may be a multiple of `period`
+  /// apart.
+  bool mayBeApart(int64_t period, ArrayRef<unsigned> chain) const {
+    for (unsigned axis : chain)
+      if (int64_t pitch =
+              space.source.getStride(axis).value_or(0).constantOr(period) *
+              request.sourceBytes;
+          std::abs(pitch) >= kLineBytes)
+        return pitch % period == 0;
+    return true;
+  }
+
   /// Negative if the first run-time stride of the source along `chain` would
   /// fill a set with `count` rows.
   Expr getSpread(int64_t count, ArrayRef<unsigned> chain) const {
@@ -73,6 +85,7 @@ void relayout::chooseTraversal(Tile &tile, const Space &space,
   tile.sharesBanks = pitch.constantOr(1) % kSharedBankBytes == 0;
 
   Collisions collisions(space, request);
+  tile.mayClashInL2 = collisions.mayBeApart(kL2ClashBytes, to);
   int64_t line = kLineBytes / request.destinationBytes;
   auto readsCollide = [&](int64_t rows) {
     return collisions.among(rows, space.source, request.sourceBytes, to);

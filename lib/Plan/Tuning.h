@@ -43,6 +43,14 @@ constexpr int64_t kMaxSmallMatrixTiles = 4;
 constexpr int64_t kMinSmallMatrixBytes = 1024;
 /// One source row is kept in use for this many bytes of L1: transpose-windows.
 constexpr int64_t kL1BytesPerRow = 512;
+/// Where source rows are longer than this, a tile writes whole destination
+/// rows, if L2 has so many bytes for each line that they take: transpose-2d.
+constexpr int64_t kMaxFollowedRowBytes = 2048;
+constexpr int64_t kL2BytesPerRow = 320;
+/// But not if the source rows are a multiple of this apart: bf16-16x2-rhs.
+constexpr int64_t kL2ClashBytes = 1024;
+/// Out of L2, a tile fetches ahead in rows longer than this: f64-8x1.
+constexpr int64_t kMinPrefetchedRowBytes = 1024;
 /// A block reads runs of this share of L1: run-time-tiles-16x1.
 constexpr int64_t kSourceRunsPerL1 = 8;
 /// The next level writes runs of this share of L1: f32-8x1-rhs.
@@ -55,7 +63,9 @@ constexpr int64_t kStoresPerTrip = 4;
 // Data that outgrows the caches: the cases of size `large`.
 
 /// How far ahead a tile fetches its rows: transpose-2d.
-constexpr int64_t kRowPrefetchBytes = 256;
+constexpr int64_t kRowPrefetchBytes = 128;
+/// Cached stores to memory slow its reads down, so it looks further.
+constexpr int64_t kHugeRowPrefetchBytes = 256;
 /// How far ahead a run fetches the lines that it writes: pad-window.
 constexpr int64_t kClaimBytes = 128;
 /// How far ahead, in bytes read, a streaming kernel fetches: unpack-16x16.
