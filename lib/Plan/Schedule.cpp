@@ -154,22 +154,33 @@ private:
 };
 } // namespace
 
-/// How many leaves to write in a row, if each reads runs of `read` elements.
-static int64_t getInnerTrips(const Schedule &schedule, int64_t read,
-                             const Request &request) {
-  if (!schedule.tile)
-    return request.scale == Scale::Huge ? 1 : kInnerTrips;
-  if (schedule.tile->traversal == Traversal::FewSourceRows ||
-      (request.scale == Scale::StreamedLines && !schedule.tile->sharesBanks))
+/// How many runs or points to write in a row, along the axes `to`.
+static int64_t getRunTrips(const Space &space, ArrayRef<unsigned> to,
+                           const Request &request) {
+  if (request.scale != Scale::Huge)
+    return kInnerTrips;
+  Expr apart = space.source.getStride(to[to.size() > 1]).value_or(0) *
+               request.sourceBytes;
+  // If the next run's source is near, reading in order soon comes to it.
+  return std::abs(apart.constantOr(0)) <=
+                 request.target.l1Bytes / kSourceRunsPerL1
+             ? 1
+             : kHugeRunTrips;
+}
+
+/// How many tiles to write in a row, if each reads runs of `read` elements.
+static int64_t getTileTrips(const Tile &tile, int64_t read,
+                            const Request &request) {
+  if (tile.traversal == Traversal::FewSourceRows ||
+      (request.scale == Scale::StreamedLines && !tile.sharesBanks))
     return 1;
   if (request.scale == Scale::StreamedRows ||
       (request.scale != Scale::Cached &&
        read * request.sourceBytes >= kLineBytes))
     return kInnerTrips;
-  int64_t rows = getRowsInUse(schedule.tile->traversal, request);
-  return std::clamp<int64_t>(
-      rows / std::max<int64_t>(schedule.tile->size() / read, 1), 1,
-      kInnerTrips);
+  int64_t rows = getRowsInUse(tile.traversal, request);
+  return std::clamp<int64_t>(rows / std::max<int64_t>(tile.size() / read, 1), 1,
+                             kInnerTrips);
 }
 
 /// Whether a tile can write whole rows of `trips` tiles, and find in L2 the
@@ -183,13 +194,14 @@ static bool canWriteWholeRows(const Tile &tile, int64_t read, int64_t trips,
 /// From the inside out: a stretch of the destination, since scattered stores
 /// cost more than scattered loads; long runs of the source rows that feed it;
 /// and a longer stretch of the destination.
-static void blockForCache(Blocker &blocker, ArrayRef<unsigned> from,
-                          ArrayRef<unsigned> to, Schedule &schedule,
-                          const Request &request) {
+static void blockForCache(Blocker &blocker, const Space &space,
+                          ArrayRef<unsigned> from, ArrayRef<unsigned> to,
+                          Schedule &schedule, const Request &request) {
   int64_t l1 = request.target.l1Bytes;
   auto [written, nextWritten] = blocker.getFrontier(to);
   auto [read, nextRead] = blocker.getFrontier(from);
-  int64_t trips = getInnerTrips(schedule, read, request);
+  int64_t trips = schedule.tile ? getTileTrips(*schedule.tile, read, request)
+                                : getRunTrips(space, to, request);
   if (nextWritten < kMinInnerTrips && nextWritten < nextRead)
     trips = 1;
   if (schedule.tile && schedule.tile->traversal == Traversal::FewSourceRows)
@@ -267,9 +279,8 @@ Schedule relayout::chooseSchedule(Space &space, const Request &request,
     blocker.coverWhole(carries);
   }
 
-  if ((reach == Reach::Lines || schedule.tile) && !from.empty()) {
-    blockForCache(blocker, from, to, schedule, request);
-  }
+  if ((reach == Reach::Lines || schedule.tile) && !from.empty() && !to.empty())
+    blockForCache(blocker, space, from, to, schedule, request);
   blocker.coverWhole(to);
   schedule.levels = blocker.getLevels();
   return schedule;

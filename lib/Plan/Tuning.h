@@ -70,6 +70,9 @@ constexpr int64_t kHugeRowPrefetchBytes = 256;
 constexpr int64_t kClaimBytes = 128;
 /// How far ahead, in bytes read, a streaming kernel fetches: unpack-16x16.
 constexpr int64_t kStreamPrefetchBytes = 2048;
+/// Cached runs whose sources lie far apart are written this many in a row:
+/// unpack-to-window.
+constexpr int64_t kHugeRunTrips = 4;
 /// A streaming kernel writes at most this many stretches: from-nchw16c.
 constexpr size_t kMaxStreams = 4;
 /// Each is this long, unless the next trip continues it: f32-16x1-rhs.
