@@ -1,5 +1,6 @@
 target_sources(Relayout PRIVATE
   Apply.cpp
+  Blocking.cpp
   KernelBuilder.cpp
   Nest.cpp
   Plan.cpp

@@ -82,7 +82,7 @@ struct Version {
   Expr condition;
   /// Unless this is set, a plan for a streamed Scale is to be dropped.
   bool streams = false;
-  std::optional<Tile> tile = std::nullopt;
+  Schedule schedule = {};
 };
 } // namespace
 
@@ -126,7 +126,7 @@ static std::optional<Version> planWith(const Request &request, Reach reach) {
     return std::nullopt;
 
   Version version{{std::move(*nest), ""}, 0};
-  version.tile = schedule.tile;
+  version.schedule = schedule;
   Nodes &body = version.plan.body;
   llvm::raw_string_ostream os(version.plan.summary);
   describe(os, space, schedule);
@@ -142,7 +142,9 @@ static std::optional<Version> planWith(const Request &request, Reach reach) {
     version.condition = longRows ? min(*aligned, *longRows) : *aligned;
     version.streams = true;
     body.emplace_back(Fence());
-    os << ", streaming stores";
+    os << (request.scale == Scale::StreamedLines
+               ? ", streaming stores of whole lines"
+               : ", streaming stores");
   }
   if (!parallel.axes.empty()) {
     Expr parts = product(parallel.counts);
@@ -173,35 +175,48 @@ static Plan choose(const Expr &condition, Plan taken, Plan otherwise,
 /// The order that is safe from collisions between rows is not the fastest.
 static Plan planSpreadVersions(Request request) {
   Version safe = planWithinBudget(request);
-  if (!safe.tile || safe.tile->spread.isConstant() || request.isLean)
+  const std::optional<Tile> &tile = safe.schedule.tile;
+  if (!tile || tile->spread.isConstant() || request.isLean)
     return std::move(safe.plan);
   request.rowsAreSpread = true;
-  return choose(safe.tile->spread, planWithinBudget(request).plan,
+  return choose(tile->spread, planWithinBudget(request).plan,
                 std::move(safe.plan), "rows do not collide");
 }
 
+/// The versions that stream, best first. The plain way asks least of the
+/// alignment, so it stands alone unless its reads would be slow.
+static SmallVector<Version, 2> planStreaming(Request request) {
+  auto planAt = [&](Scale scale) {
+    request.scale = scale;
+    return planWithinBudget(request);
+  };
+  SmallVector<Version, 2> versions = {planAt(Scale::Streamed)};
+  if (const Version &plain = versions.front();
+      plain.schedule.tile &&
+      (!plain.streams || plain.schedule.outrunsPrefetchers)) {
+    versions.insert(versions.begin(), planAt(Scale::StreamedLines));
+    if (!versions[0].streams && !versions[1].streams)
+      versions = {planAt(Scale::StreamedRows)};
+  }
+  llvm::erase_if(versions, [](const Version &v) { return !v.streams; });
+  return versions;
+}
+
 /// Output of half as much again as the last cache would only flush it.
-static Plan planSizeVersions(const Request &request) {
+static Plan planSizeVersions(Request request) {
   Expr excess =
       getBytes(request) - request.target.llcBytes - request.target.llcBytes / 2;
   if (excess.constantOr(0) < 0 || !request.hasVectors)
     return planSpreadVersions(request);
-  Request sized = request;
-  sized.scale = Scale::Streamed;
-  Version version = planWithinBudget(sized);
-  for (Scale scale : {Scale::StreamedLines, Scale::StreamedRows})
-    if (version.tile && !version.streams) {
-      sized.scale = scale;
-      version = planWithinBudget(sized);
-    }
-  sized.scale = excess.isConstant() ? Scale::Huge : Scale::Cached;
-  Plan usual = planSpreadVersions(sized);
-  if (!version.streams)
-    return usual;
-  return choose(excess.isConstant() ? version.condition
-                                    : min(excess, version.condition),
-                std::move(version.plan), std::move(usual),
-                excess.isConstant() ? "aligned" : "huge and aligned");
+  bool isHuge = excess.isConstant();
+  request.scale = isHuge ? Scale::Huge : Scale::Cached;
+  Plan plan = planSpreadVersions(request);
+  SmallVector<Version, 2> streaming = planStreaming(request);
+  for (Version &version : llvm::reverse(streaming))
+    plan = choose(isHuge ? version.condition : min(excess, version.condition),
+                  std::move(version.plan), std::move(plan),
+                  isHuge ? "aligned" : "huge and aligned");
+  return plan;
 }
 
 static Request assume(Request request, const Atom &symbol, const Expr &value) {

@@ -82,6 +82,8 @@ struct Schedule {
   /// Whether the last level is contiguous, and moved as whole vectors.
   bool endsInRun = false;
   bool prefetches = false;
+  /// Whether the innermost loop reads more rows than the processor follows.
+  bool outrunsPrefetchers = false;
 };
 
 /// The axes of a space as one buffer sees them.

@@ -164,11 +164,16 @@ static std::optional<ExprSet> getConditions(const Kernel &kernel,
     return stretch.length * bytes % kLineBytes == 0 &&
            isAligned(stretch.begin, loops, kLineBytes / bytes, assumed);
   };
-  if (writesLines ? !llvm::all_of(stretches, isWholeLines)
-                  : !areFewAndLong(stretches, *loops.back(), bytes))
+  bool isSteady = areFewAndLong(stretches, *loops.back(), bytes);
+  if (!(writesLines ? llvm::all_of(stretches, isWholeLines) : isSteady))
     return std::nullopt;
-  if (request.scale > Scale::Streamed && stretches.size() > 1) {
-    Expr pitch = (stretches[1].begin - stretches[0].begin) * bytes;
+  // One long stretch has nothing to clash with.
+  if (request.scale > Scale::Streamed && (stretches.size() > 1 || !isSteady)) {
+    const Expr &first = stretches[0].begin;
+    Expr pitch =
+        bytes * (stretches.size() > 1
+                     ? stretches[1].begin - first
+                     : first.getStride(loops.back()->axis).value_or(0));
     Expr spread = mod(pitch, writesLines ? kLineClashBytes : kRowClashBytes);
     if (pitch.usesAnyAxis() || spread == 0)
       return std::nullopt;

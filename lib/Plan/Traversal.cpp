@@ -38,18 +38,6 @@ public:
     return rowsPerSet > kL1Ways;
   }
 
-  /// Whether the source's rows along `chain` may be a multiple of `period`
-  /// apart.
-  bool mayBeApart(int64_t period, ArrayRef<unsigned> chain) const {
-    for (unsigned axis : chain)
-      if (int64_t pitch =
-              space.source.getStride(axis).value_or(0).constantOr(period) *
-              request.sourceBytes;
-          std::abs(pitch) >= kLineBytes)
-        return pitch % period == 0;
-    return true;
-  }
-
   /// Negative if the first run-time stride of the source along `chain` would
   /// fill a set with `count` rows.
   Expr getSpread(int64_t count, ArrayRef<unsigned> chain) const {
@@ -69,6 +57,18 @@ private:
 };
 } // namespace
 
+/// The bytes between the rows of `offset` along `chain`, if that is known.
+static std::optional<int64_t> getPitch(const Expr &offset, int64_t bytes,
+                                       ArrayRef<unsigned> chain) {
+  for (unsigned axis : chain) {
+    std::optional<int64_t> pitch =
+        (offset.getStride(axis).value_or(0) * bytes).getConstant();
+    if (!pitch || std::abs(*pitch) > kLineBytes)
+      return pitch;
+  }
+  return std::nullopt;
+}
+
 int64_t relayout::getRowsInUse(Traversal traversal, const Request &request) {
   int64_t rows = request.target.l1Bytes / kL1BytesPerRow;
   return traversal == Traversal::FewDestinationRows ? 2 * rows : rows;
@@ -80,12 +80,16 @@ void relayout::chooseTraversal(Tile &tile, const Space &space,
   // A line-wide register reads whole lines at no cost in spills.
   bool isLineWide = request.target.vectorBits >= 8 * kLineBytes;
   tile.traversal = isLineWide ? Traversal::ReadsLines : Traversal::WritesLines;
-  Expr pitch = space.destination.getStride(from.front()).value_or(0) *
-               request.destinationBytes;
-  tile.sharesBanks = pitch.constantOr(1) % kSharedBankBytes == 0;
+  tile.sharesBanks =
+      getPitch(space.destination, request.destinationBytes, from).value_or(1) %
+          kSharedBankBytes ==
+      0;
+  tile.mayClashInL2 =
+      getPitch(space.source, request.sourceBytes, to).value_or(0) %
+          kL2ClashBytes ==
+      0;
 
   Collisions collisions(space, request);
-  tile.mayClashInL2 = collisions.mayBeApart(kL2ClashBytes, to);
   int64_t line = kLineBytes / request.destinationBytes;
   auto readsCollide = [&](int64_t rows) {
     return collisions.among(rows, space.source, request.sourceBytes, to);

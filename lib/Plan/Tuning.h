@@ -73,6 +73,8 @@ constexpr int64_t kStreamPrefetchBytes = 2048;
 /// Cached runs whose sources lie far apart are written this many in a row:
 /// unpack-to-window.
 constexpr int64_t kHugeRunTrips = 4;
+/// The processor prefetches along this many rows at once: i8-16x4-rhs.
+constexpr int64_t kMaxFollowedRows = 32;
 /// A streaming kernel writes at most this many stretches: from-nchw16c.
 constexpr size_t kMaxStreams = 4;
 /// Each is this long, unless the next trip continues it: f32-16x1-rhs.

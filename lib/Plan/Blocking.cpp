@@ -1,0 +1,142 @@
+// Blocking for the caches. From the inside out: a stretch of the destination,
+// since scattered stores cost more than scattered loads; long runs of the
+// source rows that feed it; and a longer stretch of the destination.
+
+#include "Blocker.h"
+#include "Tuning.h"
+
+using namespace mlir;
+using namespace mlir::relayout;
+
+namespace {
+class CacheBlocker {
+public:
+  CacheBlocker(Blocker &blocker, ArrayRef<unsigned> from, ArrayRef<unsigned> to,
+               const Request &request)
+      : blocker(blocker), from(from), to(to), request(request),
+        l1(request.target.l1Bytes), read(blocker.getFrontier(from)),
+        written(blocker.getFrontier(to)) {}
+
+  void blockRuns(const Space &space);
+  void blockTiles(const Tile &tile, Schedule &schedule);
+
+private:
+  bool isInnerLoopShort() const {
+    return written.trips < kMinInnerTrips && written.trips < read.trips;
+  }
+  bool readsLines() const {
+    return read.elements * request.sourceBytes >= kLineBytes;
+  }
+  int64_t countRows(const Tile &tile) const {
+    return tile.size() / read.elements;
+  }
+  int64_t getInnerTrips(const Tile &tile) const;
+  bool finishSmallMatrix();
+  bool writeWholeRows(const Tile &tile);
+  void block(int64_t innerTrips);
+
+  Blocker &blocker;
+  ArrayRef<unsigned> from, to;
+  const Request &request;
+  int64_t l1;
+  /// Of the leaf.
+  Blocker::Frontier read, written;
+};
+} // namespace
+
+void CacheBlocker::block(int64_t innerTrips) {
+  int64_t bytes = written.elements * innerTrips * request.destinationBytes;
+  blocker.cover(to,
+                std::max(std::min(bytes, l1 / kSourceRunsPerL1), kLineBytes) /
+                    request.destinationBytes);
+  blocker.cover(from, l1 / kSourceRunsPerL1 / request.sourceBytes);
+  blocker.cover(to, l1 / kDestinationRunsPerL1 / request.destinationBytes);
+}
+
+void CacheBlocker::blockRuns(const Space &space) {
+  if (!written.axis || isInnerLoopShort())
+    return block(1);
+  int64_t apart =
+      std::abs(
+          space.source.getStride(*written.axis).value_or(0).constantOr(1)) *
+      request.sourceBytes;
+  // If the next run's source is near, reading in order soon comes to it.
+  if (request.scale == Scale::Huge)
+    return block(apart <= l1 / kSourceRunsPerL1 ? 1 : kHugeRunTrips);
+  bool sharesOneSet = apart > 0 && apart * kL1Ways % l1 == 0;
+  block(request.scale == Scale::Cached && sharesOneSet ? kL1Ways : kInnerTrips);
+}
+
+/// How many tiles to write in a row.
+int64_t CacheBlocker::getInnerTrips(const Tile &tile) const {
+  if (isInnerLoopShort()) {
+    // Streams take up some of the buffers that following a row needs.
+    int64_t followed =
+        kMaxFollowedRows / (request.scale == Scale::Huge ? 1 : 2);
+    bool finishes = request.scale != Scale::Cached &&
+                    countRows(tile) * written.trips <= followed;
+    return finishes ? written.trips : 1;
+  }
+  bool crowdsBanks =
+      tile.sharesBanks &&
+      written.elements * request.destinationBytes < kMinStretchBytes;
+  if (tile.traversal == Traversal::FewSourceRows ||
+      (request.scale == Scale::StreamedLines && !crowdsBanks))
+    return 1;
+  if (request.scale == Scale::StreamedRows ||
+      (request.scale != Scale::Cached && readsLines()))
+    return kInnerTrips;
+  return std::clamp<int64_t>(getRowsInUse(tile.traversal, request) /
+                                 std::max<int64_t>(countRows(tile), 1),
+                             1, kInnerTrips);
+}
+
+/// Finishes a small matrix before the next is begun. Returns whether it is a
+/// long enough read by itself, so that the rest can follow the destination.
+bool CacheBlocker::finishSmallMatrix() {
+  if (std::max(written.trips, read.trips) > kMaxSmallMatrixTiles)
+    return false;
+  blocker.cover(to, written.elements * written.trips);
+  blocker.cover(from, read.elements * read.trips);
+  return blocker.getFrontier(from).elements * request.sourceBytes >=
+         kMinSmallMatrixBytes;
+}
+
+/// The processor cannot follow many long rows, but it can follow one buffer. So
+/// this writes in order, if L2 keeps a line of each source row meanwhile.
+bool CacheBlocker::writeWholeRows(const Tile &tile) {
+  if (read.elements * read.trips * request.sourceBytes <=
+          kMaxFollowedRowBytes ||
+      tile.traversal != Traversal::WritesLines || tile.mayClashInL2 ||
+      countRows(tile) * written.trips > request.target.l2Bytes / kL2BytesPerRow)
+    return false;
+  blocker.cover(to, written.elements * written.trips);
+  return true;
+}
+
+void CacheBlocker::blockTiles(const Tile &tile, Schedule &schedule) {
+  int64_t trips = getInnerTrips(tile);
+  schedule.outrunsPrefetchers =
+      written.axis != read.axis &&
+      countRows(tile) * std::min(trips, written.trips) > kMaxFollowedRows;
+  if (tile.traversal == Traversal::FewSourceRows)
+    blocker.cover(from, read.elements * kInnerTrips);
+  if (tile.traversal == Traversal::WritesLines && finishSmallMatrix())
+    return;
+  if (request.scale == Scale::Cached && readsLines() && !writeWholeRows(tile))
+    schedule.prefetches =
+        read.elements * read.trips * request.sourceBytes >
+            kMinPrefetchedRowBytes &&
+        getBytes(request).constantOr(0) / 2 > request.target.l2Bytes;
+  block(trips);
+}
+
+void relayout::blockForCache(Blocker &blocker, Schedule &schedule,
+                             const Space &space, ArrayRef<unsigned> from,
+                             ArrayRef<unsigned> to, const Request &request) {
+  CacheBlocker cacheBlocker(blocker, from, to, request);
+  if (schedule.tile)
+    cacheBlocker.blockTiles(*schedule.tile, schedule);
+  else
+    cacheBlocker.blockRuns(space);
+}
