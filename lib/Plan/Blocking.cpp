@@ -27,6 +27,9 @@ private:
   bool readsLines() const {
     return read.elements * request.sourceBytes >= kLineBytes;
   }
+  int64_t getRowBytes() const {
+    return read.elements * read.trips * request.sourceBytes;
+  }
   int64_t countRows(const Tile &tile) const {
     return tile.size() / read.elements;
   }
@@ -94,8 +97,6 @@ int64_t CacheBlocker::getInnerTrips(const Tile &tile) const {
 /// Finishes a small matrix before the next is begun. Returns whether it is a
 /// long enough read by itself, so that the rest can follow the destination.
 bool CacheBlocker::finishSmallMatrix() {
-  if (std::max(written.trips, read.trips) > kMaxSmallMatrixTiles)
-    return false;
   blocker.cover(to, written.elements * written.trips);
   blocker.cover(from, read.elements * read.trips);
   return blocker.getFrontier(from).elements * request.sourceBytes >=
@@ -105,8 +106,8 @@ bool CacheBlocker::finishSmallMatrix() {
 /// The processor cannot follow many long rows, but it can follow one buffer. So
 /// this writes in order, if L2 keeps a line of each source row meanwhile.
 bool CacheBlocker::writeWholeRows(const Tile &tile) {
-  if (read.elements * read.trips * request.sourceBytes <=
-          kMaxFollowedRowBytes ||
+  if (request.scale != Scale::Cached || !readsLines() ||
+      getRowBytes() <= kMaxFollowedRowBytes ||
       tile.traversal != Traversal::WritesLines || tile.mayClashInL2 ||
       countRows(tile) * written.trips > request.target.l2Bytes / kL2BytesPerRow)
     return false;
@@ -121,13 +122,20 @@ void CacheBlocker::blockTiles(const Tile &tile, Schedule &schedule) {
       countRows(tile) * std::min(trips, written.trips) > kMaxFollowedRows;
   if (tile.traversal == Traversal::FewSourceRows)
     blocker.cover(from, read.elements * kInnerTrips);
-  if (tile.traversal == Traversal::WritesLines && finishSmallMatrix())
-    return;
-  if (request.scale == Scale::Cached && readsLines() && !writeWholeRows(tile))
-    schedule.prefetches =
-        read.elements * read.trips * request.sourceBytes >
-            kMinPrefetchedRowBytes &&
-        getBytes(request).constantOr(0) / 2 > request.target.l2Bytes;
+
+  // With narrow elements the shuffles take the time, and a prefetch adds to it.
+  bool mayPrefetch =
+      request.scale == Scale::Cached && !tile.padsRows && readsLines() &&
+      getBytes(request).constantOr(0) / 2 > request.target.l2Bytes;
+  if (tile.traversal == Traversal::WritesLines &&
+      std::max(written.trips, read.trips) <= kMaxSmallMatrixTiles) {
+    schedule.prefetches |= mayPrefetch;
+    if (finishSmallMatrix())
+      return;
+  } else if (!writeWholeRows(tile)) {
+    schedule.prefetches |=
+        mayPrefetch && getRowBytes() > kMinPrefetchedRowBytes;
+  }
   block(trips);
 }
 

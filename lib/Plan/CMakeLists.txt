@@ -12,4 +12,5 @@ target_sources(Relayout PRIVATE
   Stream.cpp
   Tile.cpp
   TileKernel.cpp
+  TileWriter.cpp
   Traversal.cpp)
