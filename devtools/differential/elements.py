@@ -49,7 +49,7 @@ class Element:
         return self.significant(data).reshape(shape)
 
     def draw_scalar(self, rng: np.random.Generator, *, finite: bool) -> Array:
-        """A padding value. LLVM quiets a signalling NaN that it keeps in a bf16 register."""
+        """A padding value. Upstream's loops for a bf16 `linalg.fill` quiet a signalling NaN."""
         bits = self.draw(rng, (), finite=finite)
         if self.name == "bf16" and bits & 0x7FFF > _EXPONENTS["bf16"]:
             bits |= 0x40

@@ -258,8 +258,12 @@ Value PlanEmitter::getFill(const Step &step) {
   if (!splat)
     splat = exprs.outside([&] {
       Value bits = operands.fills[step.first];
-      if (step.lanes != Step::kScalar || bits.getType().isBF16())
+      if (step.lanes != Step::kScalar || bits.getType().isBF16()) {
+        // x86 takes a bf16 from one block to the next as f32, and quiets it.
+        OpBuilder::InsertionGuard guard(builder);
+        builder.setInsertionPointAfterValue(bits);
         bits = toBits(bits);
+      }
       if (step.lanes == Step::kScalar)
         return bits;
       return Value(create<vector::BroadcastOp>(

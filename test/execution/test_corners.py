@@ -1,5 +1,6 @@
 """One payload for each kind of op that upstream's lowering gets wrong or refuses."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from handwritten import counting, dirty, faults, payload
@@ -120,3 +121,24 @@ def run_time_permutation():
 def test_corners(route):
     payloads = [*packs(), *pads(), hlo_pad(), run_time_permutation()]
     assert faults(Route.parse(route), payloads) == {}
+
+
+@pytest.mark.parametrize("route", ["cpu,stock", "cpu,llvm,256,real,host,3"])
+def test_a_signalling_bf16_padding_value_survives_an_earlier_loop(route):
+    def pad_by(source, size):
+        return f"""tensor.pad {source} low[1, 0] high[0, 0] {{
+        ^bb0(%i: index, %j: index):
+          tensor.yield %value : bf16
+        }} : tensor<{size}x900xbf16> to tensor<{size + 1}x900xbf16>"""
+
+    text = f"""func.func @twice(%in: tensor<2x900xbf16>, %holder: tensor<bf16>)
+        -> (tensor<3x900xbf16>, tensor<4x900xbf16>) {{
+      %value = tensor.extract %holder[] : tensor<bf16>
+      %once = {pad_by("%in", 2)}
+      %twice = {pad_by("%once", 3)}
+      return %once, %twice : tensor<3x900xbf16>, tensor<4x900xbf16>
+    }}"""
+    bits, nan = np.arange(1800, dtype=np.uint16).reshape(2, 900), np.array(0x7F85, np.uint16)
+    padded = (np.pad(bits, [(rows, 0), (0, 0)], constant_values=nan) for rows in (1, 2))
+    source, holder, *results = (a.view(ml_dtypes.bfloat16) for a in (bits, nan, *padded))
+    assert faults(Route.parse(route), [payload(text, [source, holder], *results)]) == {}
