@@ -73,6 +73,8 @@ Schedule relayout::chooseSchedule(Space &space, const Request &request,
     space.normalize();
   if (reach == Reach::Known || reach == Reach::Chunks)
     space.clip(kChunkBytes / request.destinationBytes - 1);
+  if (space.isEmpty())
+    return {};
   if (Side side(space, space.destination, request);
       reach == Reach::Lines && !side.getOrder().empty())
     space.linearize(side.getOrder().front());
