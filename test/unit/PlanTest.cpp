@@ -60,7 +60,9 @@ TEST(Plan, DoesWhatItsLayoutSays) {
   if (std::optional<std::string> text =
           llvm::sys::Process::GetEnv("RELAYOUT_PLANS"))
     count = std::stoi(*text);
-  for (unsigned seed = 0; seed < count; ++seed) {
+  auto seeds = llvm::to_vector(llvm::seq(count));
+  seeds.push_back(28107); // Clipping leaves an edge of this one empty.
+  for (unsigned seed : seeds) {
     LayoutSampler sampler(seed, seed % 2);
     Request request = drawRequest(sampler);
     Plan plan = makePlan(request);
