@@ -66,7 +66,7 @@ void CacheBlocker::blockRuns(const Space &space) {
   // If the next run's source is near, reading in order soon comes to it.
   if (request.scale == Scale::Huge)
     return block(apart <= l1 / kSourceRunsPerL1 ? 1 : kHugeRunTrips);
-  bool sharesOneSet = apart > 0 && apart * kL1Ways % l1 == 0;
+  bool sharesOneSet = apart > 0 && apart % getWayBytes(request) == 0;
   block(request.scale == Scale::Cached && sharesOneSet ? kL1Ways : kInnerTrips);
 }
 

@@ -106,6 +106,9 @@ private:
 /// A guess at the value of `e`, good enough to order loops by.
 double estimate(const Expr &e, const Request &request);
 
+/// Addresses a multiple of this apart share a set of the L1 cache.
+int64_t getWayBytes(const Request &request);
+
 /// How many source rows the innermost loop may count on finding in the cache.
 int64_t getRowsInUse(Traversal traversal, const Request &request);
 

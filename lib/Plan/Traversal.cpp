@@ -15,8 +15,7 @@ namespace {
 class Collisions {
 public:
   Collisions(const Space &space, const Request &request)
-      : space(space), request(request),
-        wayBytes(std::max(request.target.l1Bytes / kL1Ways, kLineBytes)) {}
+      : space(space), request(request), wayBytes(getWayBytes(request)) {}
 
   /// For the first `count` rows of `offset` along `chain`. Unset if a stride is
   /// unknown.
@@ -67,6 +66,10 @@ static std::optional<int64_t> getPitch(const Expr &offset, int64_t bytes,
       return pitch;
   }
   return std::nullopt;
+}
+
+int64_t relayout::getWayBytes(const Request &request) {
+  return std::max(request.target.l1Bytes / kL1Ways, kLineBytes);
 }
 
 int64_t relayout::getRowsInUse(Traversal traversal, const Request &request) {
