@@ -86,6 +86,8 @@ constexpr int64_t kSharedBankBytes = 256;
 /// filter-16x16 and transpose-3d.
 constexpr int64_t kLineClashBytes = 1024;
 constexpr int64_t kRowClashBytes = 2048;
+/// Padded planes stream as one tile of at most this many vectors: pad-nchw-4.
+constexpr int64_t kMaxPlaneTileVectors = 200;
 /// A run this long pays for aligning itself: pad-nhwc-12.
 constexpr int64_t kMinStreamedRunBytes = 2048;
 

@@ -151,3 +151,17 @@ TEST(Plan, StreamsATransposeUnlessItsRowsAreMisalignedOrClash) {
                 evaluate(request.layout, bindings));
   }
 }
+
+TEST(Plan, StreamsSmallPaddedPlanesWhole) {
+  for (int64_t bytes : {1, 2, 4, 8})
+    for (int64_t side : {7, 8}) {
+      SCOPED_TRACE(bytes * 100 + side);
+      Request request = getPadRequest({67, side, side}, 2, bytes);
+      request.target.llcBytes = 1024;
+      Plan plan = makePlan(request);
+      EXPECT_GT(countSteps(plan.body, Step::Stream), 0);
+      Bindings bindings;
+      EXPECT_TRUE(PlanMachine(request, bindings).run(plan) ==
+                  evaluate(request.layout, bindings));
+    }
+}
