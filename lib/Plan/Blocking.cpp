@@ -57,17 +57,30 @@ void CacheBlocker::block(int64_t innerTrips) {
 }
 
 void CacheBlocker::blockRuns(const Space &space) {
+  int64_t runBytes = written.elements * request.destinationBytes;
+  if (request.scale == Scale::Cached && runBytes >= kMinUnblockedRunBytes)
+    return;
   if (!written.axis || isInnerLoopShort())
     return block(1);
-  int64_t apart =
-      std::abs(
-          space.source.getStride(*written.axis).value_or(0).constantOr(1)) *
-      request.sourceBytes;
+  // Zero where unknown.
+  auto getStride = [](const Expr &offset, std::optional<unsigned> axis,
+                      int64_t bytes) {
+    return axis ? std::abs(offset.getStride(*axis).value_or(0).constantOr(0)) *
+                      bytes
+                : 0;
+  };
+  int64_t apart = getStride(space.source, written.axis, request.sourceBytes);
   // If the next run's source is near, reading in order soon comes to it.
   if (request.scale == Scale::Huge)
     return block(apart <= l1 / kSourceRunsPerL1 ? 1 : kHugeRunTrips);
-  bool sharesOneSet = apart > 0 && apart % getWayBytes(request) == 0;
-  block(request.scale == Scale::Cached && sharesOneSet ? kL1Ways : kInnerTrips);
+  if (request.scale != Scale::Cached || apart == 0)
+    return block(kInnerTrips);
+  if (runBytes >= kLineBytes && apart <= kMaxNearRunBytes &&
+      getStride(space.destination, read.axis, request.destinationBytes) %
+              kRunClashBytes !=
+          0)
+    return block(1);
+  block(apart % getWayBytes(request) == 0 ? kL1Ways : kInnerTrips);
 }
 
 /// How many tiles to write in a row.

@@ -51,6 +51,12 @@ constexpr int64_t kL2BytesPerRow = 320;
 constexpr int64_t kL2ClashBytes = 1024;
 /// Out of L2, a tile fetches ahead in rows longer than this: f64-8x1.
 constexpr int64_t kMinPrefetchedRowBytes = 1024;
+/// Runs this long just follow the destination: transpose-3d.
+constexpr int64_t kMinUnblockedRunBytes = 512;
+/// Runs whose sources are this near follow the source, unless the rows that
+/// they go to are a multiple of the second apart: unpack-to-window, f32-32x32.
+constexpr int64_t kMaxNearRunBytes = 1024;
+constexpr int64_t kRunClashBytes = 512;
 /// A block reads runs of this share of L1: run-time-tiles-16x1.
 constexpr int64_t kSourceRunsPerL1 = 8;
 /// The next level writes runs of this share of L1: f32-8x1-rhs.
