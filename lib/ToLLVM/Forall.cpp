@@ -66,7 +66,10 @@ static void distribute(RewriterBase &rewriter, scf::ForallOp loop) {
     auto branch = scf::IfOp::create(rewriter, loop.getLoc(), several,
                                     /*withElseRegion=*/true);
     rewriter.setInsertionPoint(branch.elseYield());
-    rewriter.clone(*loop);
+    // With its indices known, the copy needs fewer registers.
+    auto single = cast<scf::ForallOp>(rewriter.clone(*loop));
+    rewriter.replaceAllUsesWith(single.getInductionVars(),
+                                bounds.loopLowerBounds);
     rewriter.moveOpBefore(loop, branch.thenYield());
   }
   replaceWithOpenMP(rewriter, loop, bounds);
