@@ -59,11 +59,22 @@ private:
 };
 } // namespace
 
+/// Upstream tells dropped dimensions by their strides. That fails if the slice
+/// changes them, or if they are dynamic and a size that stays may fold to one.
+static bool mayDropAnother(memref::SubViewOp op) {
+  auto mayBeOne = [](int64_t size) {
+    return size == 1 || ShapedType::isDynamic(size);
+  };
+  return !op.hasUnitStride() ||
+         (!ShapedType::isStaticShape(
+              op.getSourceType().getStridesAndOffset().first) &&
+          llvm::any_of(op.getType().getShape(), mayBeOne));
+}
+
 static void repair(RewriterBase &rewriter, memref::SubViewOp op) {
   std::optional<llvm::SmallDenseSet<unsigned>> dropped =
       computeRankReductionMask(op.getStaticSizes(), op.getType().getShape());
-  // Upstream tells dropped dimensions by their strides, which must not change.
-  bool isAmbiguous = dropped && !dropped->empty() && !op.hasUnitStride();
+  bool isAmbiguous = dropped && !dropped->empty() && mayDropAnother(op);
   // An empty slice may turn out to start at the end of its source.
   bool startsAtEnd =
       !verifyInBoundsSlice(op.getSourceType().getShape(), op.getStaticOffsets(),

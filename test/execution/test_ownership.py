@@ -112,7 +112,7 @@ def test_every_path_frees_once(finish):
 
 
 def test_views_that_upstream_mishandles():
-    data = counting(6, 8)
+    data, blocks = counting(6, 8), counting(2, 3, 2, 4)
     gaps = """func.func @gaps(%x: tensor<?x?xf32>, %n: index) -> tensor<?x?xf32> {
       %r = tensor.extract_slice %x[0, 0] [%n, %n] [1, 1] : tensor<?x?xf32> to tensor<?x?xf32>
       return %r : tensor<?x?xf32>
@@ -127,6 +127,12 @@ def test_views_that_upstream_mishandles():
           : tensor<2x3x8xf32> to tensor<1x4xf32>
       return %r : tensor<1x4xf32>
     }"""
+    drops = """func.func @drops(%x: tensor<2x?x2x?xf32>, %n: index) -> tensor<1x?x?xf32> {
+      %c0 = arith.constant 0 : index
+      %r = tensor.extract_slice %x[1, %c0, 1, 0] [1, %n, 1, %n] [1, 1, 1, 1]
+          : tensor<2x?x2x?xf32> to tensor<1x?x?xf32>
+      return %r : tensor<1x?x?xf32>
+    }"""
     nothing = """func.func @nothing(%x: tensor<0x?xf32>) -> tensor<?xf32> {
       %r = tensor.collapse_shape %x [[0, 1]] : tensor<0x?xf32> into tensor<?xf32>
       return %r : tensor<?xf32>
@@ -135,6 +141,7 @@ def test_views_that_upstream_mishandles():
         payload(gaps, [data, 3], data[:3, :3]),
         payload(split, [data.ravel(), 6, 8], data),
         payload(strided, [data.reshape(2, 3, 8)], data[4:5, ::2]),
+        payload(drops, [blocks, 3], blocks[1:, :, 1, :3]),
         payload(nothing, [np.zeros((0, 3), np.float32)], np.zeros(0, np.float32)),
     ]
     assert faults(Route("lower", "llvm"), payloads) == {}
