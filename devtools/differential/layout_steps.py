@@ -99,6 +99,11 @@ def pack(b: Builder, t: Tensor) -> Tensor:
             outer[dim] = b.emit(f"arith.ceildivui {outer[dim]}, {tile} : index")
         sizes = [outer[dim] for dim in tiling.outer_order] + names
     dest = b.destination(result, sizes)
+    outer_dims = zip(tiling.outer_order, dest.shape, dest.static, strict=False)
+    empty = [dim for dim, size, static in outer_dims if static and not size]
+    by_run_time = [d for d, known in zip(tiling.positions, known_tiles, strict=True) if not known]
+    if not padding and set(empty) & set(by_run_time):
+        raise Inapplicable  # Upstream's verifier divides by the number of tiles.
     op = f"linalg.pack {t.name} {padding}{_clauses(b, tiling, names)} into {dest.name}"
     return b.define(replace(dest, tiling=tiling), f"{op} : {t.type} -> {dest.type}")
 
@@ -218,6 +223,7 @@ def extract(b: Builder, t: Tensor) -> Tensor:
     data, static = np.array(t.data[tuple(window)]), b.draw_static(t.rank)
     place, may_drop = _window(b, window, list(map(b.index, data.shape, static)))
     kept = [d for d in range(t.rank) if data.shape[d] > 1 or not static[d] or b.chance(0.5)]
+    may_drop &= not b.stock or all(data.shape[d] != 1 for d in kept)
     kept = kept if may_drop else list(range(t.rank))
     result = t.like(data.reshape([data.shape[d] for d in kept]), [static[d] for d in kept])
     result = b.define(result, f"tensor.extract_slice {t.name}{place} : {t.type} to {result.type}")

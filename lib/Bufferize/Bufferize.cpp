@@ -147,6 +147,8 @@ LogicalResult ModuleBufferizer::eliminateEmpties() {
 /// Upstream's module driver goes through functions in hash order, which would
 /// make the names and order of globals differ from run to run.
 LogicalResult ModuleBufferizer::bufferize(ArrayRef<Operation *> symbols) {
+  for (Operation *symbol : symbols)
+    hideCollapsedZeros(rewriter, symbol);
   BufferizationState state;
   OneShotAnalysisState analysis(module, analysisOptions);
   if (failed(analyzeModuleOp(module, analysis)))

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -60,15 +61,17 @@ private:
 } // namespace
 
 /// Upstream tells dropped dimensions by their strides. That fails if the slice
-/// changes them, or if they are dynamic and a size that stays may fold to one.
+/// changes them, or if they may be equal and a size that stays may be one.
 static bool mayDropAnother(memref::SubViewOp op) {
+  SmallVector<int64_t> strides = op.getSourceType().getStridesAndOffset().first;
+  bool mayBeEqual = llvm::any_of(strides, [&](int64_t stride) {
+    return ShapedType::isDynamic(stride) || llvm::count(strides, stride) > 1;
+  });
   auto mayBeOne = [](int64_t size) {
     return size == 1 || ShapedType::isDynamic(size);
   };
   return !op.hasUnitStride() ||
-         (!ShapedType::isStaticShape(
-              op.getSourceType().getStridesAndOffset().first) &&
-          llvm::any_of(op.getType().getShape(), mayBeOne));
+         (mayBeEqual && llvm::any_of(op.getType().getShape(), mayBeOne));
 }
 
 static void repair(RewriterBase &rewriter, memref::SubViewOp op) {
@@ -127,6 +130,23 @@ static void repair(RewriterBase &rewriter, memref::CollapseShapeOp op) {
     b.strides.push_back(b.source.getStrides()[group.back()]);
   }
   b.finish();
+}
+
+void relayout::hideCollapsedZeros(RewriterBase &rewriter, Operation *root) {
+  root->walk([&](tensor::CollapseShapeOp op) {
+    SmallVector<int64_t> shape(op.getSrcType().getShape());
+    for (auto [group, size] : llvm::zip_equal(op.getReassociationIndices(),
+                                              op.getResultType().getShape()))
+      for (int64_t dim : group)
+        if (shape[dim] == 0 && ShapedType::isDynamic(size))
+          shape[dim] = ShapedType::kDynamic;
+    if (op.getSrcType().getShape() == ArrayRef(shape))
+      return;
+    rewriter.setInsertionPoint(op);
+    Value source = tensor::CastOp::create(
+        rewriter, op.getLoc(), op.getSrcType().clone(shape), op.getSrc());
+    rewriter.modifyOpInPlace(op, [&] { op.getSrcMutable().assign(source); });
+  });
 }
 
 void relayout::repairViews(RewriterBase &rewriter, Operation *root) {

@@ -6,6 +6,10 @@
 
 namespace mlir::relayout {
 
+/// Upstream's buffer for a collapse of zero and a dynamic size is statically
+/// empty, unlike its tensor. This makes such zeros under `root` dynamic.
+void hideCollapsedZeros(RewriterBase &rewriter, Operation *root);
+
 /// Rewrites the views under `root` that upstream creates from valid tensor ops,
 /// but then rejects or crashes on, as `memref.reinterpret_cast`.
 void repairViews(RewriterBase &rewriter, Operation *root);

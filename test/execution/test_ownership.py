@@ -111,7 +111,8 @@ def test_every_path_frees_once(finish):
     assert faults(Route("cpu", finish), payloads) == {}
 
 
-def test_views_that_upstream_mishandles():
+@pytest.mark.parametrize("start", ["lower", "cpu"])
+def test_views_that_upstream_mishandles(start):
     data, blocks = counting(6, 8), counting(2, 3, 2, 4)
     gaps = """func.func @gaps(%x: tensor<?x?xf32>, %n: index) -> tensor<?x?xf32> {
       %r = tensor.extract_slice %x[0, 0] [%n, %n] [1, 1] : tensor<?x?xf32> to tensor<?x?xf32>
@@ -133,15 +134,31 @@ def test_views_that_upstream_mishandles():
           : tensor<2x?x2x?xf32> to tensor<1x?x?xf32>
       return %r : tensor<1x?x?xf32>
     }"""
+    alike = """func.func @alike(%x: tensor<?x1x1xf32>, %n: index, %at: index)
+        -> tensor<1x?xf32> {
+      %r = tensor.extract_slice %x[2, 0, %at] [1, %n, 1] [1, 1, 1]
+          : tensor<?x1x1xf32> to tensor<1x?xf32>
+      %empty = tensor.empty(%n) : tensor<1x?xf32>
+      %copy = bufferization.materialize_in_destination %r in %empty
+          : (tensor<1x?xf32>, tensor<1x?xf32>) -> tensor<1x?xf32>
+      return %copy : tensor<1x?xf32>
+    }"""
     nothing = """func.func @nothing(%x: tensor<0x?xf32>) -> tensor<?xf32> {
       %r = tensor.collapse_shape %x [[0, 1]] : tensor<0x?xf32> into tensor<?xf32>
       return %r : tensor<?xf32>
     }"""
+    copied = """func.func @copied(%x: tensor<0x?xf32>) -> tensor<?xf32> {
+      %r = tensor.collapse_shape %x [[0, 1]] : tensor<0x?xf32> into tensor<?xf32>
+      %copy = bufferization.alloc_tensor() copy(%r) : tensor<?xf32>
+      return %copy : tensor<?xf32>
+    }"""
     payloads = [
+        payload(copied, [np.zeros((0, 3), np.float32)], np.zeros(0, np.float32)),
         payload(gaps, [data, 3], data[:3, :3]),
         payload(split, [data.ravel(), 6, 8], data),
         payload(strided, [data.reshape(2, 3, 8)], data[4:5, ::2]),
         payload(drops, [blocks, 3], blocks[1:, :, 1, :3]),
+        payload(alike, [data.reshape(48, 1, 1), 1, 0], data[:1, 2:3]),
         payload(nothing, [np.zeros((0, 3), np.float32)], np.zeros(0, np.float32)),
     ]
-    assert faults(Route("lower", "llvm"), payloads) == {}
+    assert faults(Route(start, "llvm"), payloads) == {}
