@@ -94,6 +94,7 @@ static std::optional<Expr> areRowsLong(const Space &space,
                                        const Request &request) {
   Side destination(space, space.destination, request);
   std::optional<Expr> slack;
+  bool alignsItself = schedule.endsInRun;
   for (const Guard &guard : space.guards) {
     auto order = llvm::reverse(destination.getOrder());
     auto axis =
@@ -105,7 +106,7 @@ static std::optional<Expr> areRowsLong(const Space &space,
       continue;
     Expr spare = *space.destination.getStride(*axis) * space.extents[*axis] *
                      request.destinationBytes -
-                 kMinStreamedRunBytes;
+                 (alignsItself ? kMinStreamedRunBytes : kLongRowBytes);
     if (spare.constantOr(-1) < 0)
       slack = slack ? min(*slack, spare) : spare;
   }
@@ -193,11 +194,8 @@ static SmallVector<Version, 2> planStreaming(Request request) {
   SmallVector<Version, 2> versions = {planAt(Scale::Streamed)};
   if (const Version &plain = versions.front();
       plain.schedule.tile &&
-      (!plain.streams || plain.schedule.outrunsPrefetchers)) {
+      (!plain.streams || plain.schedule.outrunsPrefetchers))
     versions.insert(versions.begin(), planAt(Scale::StreamedLines));
-    if (!versions[0].streams && !versions[1].streams)
-      versions = {planAt(Scale::StreamedRows)};
-  }
   llvm::erase_if(versions, [](const Version &v) { return !v.streams; });
   return versions;
 }

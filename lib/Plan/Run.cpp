@@ -39,18 +39,15 @@ public:
   Nodes write(const Expr &begin, const Expr &end) const {
     const Expr &extent = space.extents[axis];
     int64_t longest = (end - begin).constantOr(extent.constantOr(INT64_MAX));
-    int64_t worthStreaming = kMinStreamedRunBytes / request.destinationBytes;
-    bool streams = request.scale == Scale::Streamed && space.content == kCopy &&
-                   longest >= worthStreaming &&
-                   lanes * request.destinationBytes >= kStreamAlignment &&
-                   !request.layout.isTileSize(extent);
-    if ((end - begin).isConstant())
-      return streams ? writeStreamed(begin, end) : writeKnown(begin, longest);
-    Nodes cached = writeUnknown(begin, end, longest);
-    if (!streams)
+    Expr gain = getStreamingGain(end - begin, longest);
+    if (gain.constantOr(-1) >= 0)
+      return writeStreamed(begin, end);
+    Nodes cached = (end - begin).isConstant()
+                       ? writeKnown(begin, longest)
+                       : writeUnknown(begin, end, longest);
+    if (gain.isConstant())
       return cached;
-    return {Branch{end - begin - worthStreaming, writeStreamed(begin, end),
-                   std::move(cached)}};
+    return {Branch{gain, writeStreamed(begin, end), std::move(cached)}};
   }
 
 private:
@@ -104,6 +101,18 @@ private:
     return nodes;
   }
 
+  /// Negative where a run of `length`, at most `longest`, is better cached.
+  Expr getStreamingGain(const Expr &length, int64_t longest) const {
+    const Expr &extent = space.extents[axis];
+    int64_t bytes = request.destinationBytes;
+    int64_t least = kMinStreamedRunBytes / bytes;
+    if (request.scale != Scale::Streamed || space.content != kCopy ||
+        longest < least || lanes * bytes < kStreamAlignment ||
+        request.layout.isTileSize(extent))
+      return -1;
+    return length - min(least + extent - length, kLongRowBytes / bytes);
+  }
+
   /// Streams the whole lines of the run, wherever it starts.
   Nodes writeStreamed(const Expr &begin, const Expr &end) const {
     int64_t line = std::max(kLineBytes / request.destinationBytes, lanes);
@@ -116,7 +125,14 @@ private:
     for (Step &step : std::get<Kernel>(lines.body.front()).steps)
       if (step.kind == Step::Store)
         step.kind = Step::Stream;
-    Nodes nodes = writeUnknown(begin, first, line - 1);
+    lines.typicalTrips = static_cast<int64_t>(std::clamp<double>(
+                             estimate(end - begin, request), 1, INT32_MAX)) /
+                         line;
+    // The stores behind the cached tail would wait for its line.
+    Step claim{Step::Claim};
+    claim.offset = space.destination.replaceAxis(axis, last);
+    Nodes nodes = {Branch{end - last - 1, {Kernel{{claim}}}, {}}};
+    llvm::append_range(nodes, writeUnknown(begin, first, line - 1));
     nodes.emplace_back(std::move(lines));
     llvm::append_range(nodes, writeUnknown(last, end, line - 1));
     return nodes;

@@ -52,13 +52,31 @@ void relayout::prefetchCached(Nodes &nodes, const Request &request) {
   forEachKernel(nodes, [&](Kernel &kernel, const Loops &loops) {
     if (loops.empty() || loops.back()->isEdge)
       return;
-    if (!getSteps(kernel, Step::Shuffle).empty())
+    bool isTile = !getSteps(kernel, Step::Shuffle).empty();
+    if (isTile)
       prefetchRows(kernel, loops, request);
-    else if (getSteps(kernel, Step::Fill).empty())
+    // A tile of narrow elements has time to spare while it shuffles.
+    if (isTile ? request.scale == Scale::Huge && bytes < 4
+               : getSteps(kernel, Step::Fill).empty())
       prefetch(kernel, Step::Store, bytes, [&](const Expr &offset) {
         return offset + kClaimBytes / bytes;
       });
   });
+}
+
+/// A border's cached stores would hold up the streaming ones behind them, so it
+/// fetches the lines that it fills two rows on.
+static void claimBorder(Kernel &kernel, const Loops &loops,
+                        const Request &request) {
+  auto outwards = llvm::reverse(loops);
+  auto rows =
+      llvm::find_if(outwards, [](const Loop *loop) { return !loop->isEdge; });
+  if (rows == outwards.end() || !getSteps(kernel, Step::Load).empty())
+    return;
+  unsigned axis = (*rows)->axis;
+  Expr later = Expr::axis(axis) + 2 * (*rows)->step;
+  prefetch(kernel, Step::Store, request.destinationBytes,
+           [&](const Expr &offset) { return offset.replaceAxis(axis, later); });
 }
 
 /// Has `kernel` fetch what it will read some trips later.
@@ -168,13 +186,13 @@ static std::optional<ExprSet> getConditions(const Kernel &kernel,
   if (!(writesLines ? llvm::all_of(stretches, isWholeLines) : isSteady))
     return std::nullopt;
   // One long stretch has nothing to clash with.
-  if (request.scale > Scale::Streamed && (stretches.size() > 1 || !isSteady)) {
+  if (writesLines && (stretches.size() > 1 || !isSteady)) {
     const Expr &first = stretches[0].begin;
     Expr pitch =
         bytes * (stretches.size() > 1
                      ? stretches[1].begin - first
                      : first.getStride(loops.back()->axis).value_or(0));
-    Expr spread = mod(pitch, writesLines ? kLineClashBytes : kRowClashBytes);
+    Expr spread = mod(pitch, kLineClashBytes);
     if (pitch.usesAnyAxis() || spread == 0)
       return std::nullopt;
     conditions.insert(spread - 1);
@@ -218,6 +236,7 @@ std::optional<Expr> relayout::streamStores(Nodes &nodes,
           step.kind = Step::Stream;
     } else {
       cached = std::max(cached, getWeight(kernel, loops));
+      claimBorder(kernel, loops, request);
       return;
     }
     if (request.scale == Scale::Streamed)

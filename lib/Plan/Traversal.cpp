@@ -92,16 +92,14 @@ void relayout::chooseTraversal(Tile &tile, const Space &space,
           kL2ClashBytes ==
       0;
 
+  if (request.scale != Scale::Cached)
+    return;
   Collisions collisions(space, request);
   int64_t line = kLineBytes / request.destinationBytes;
   auto readsCollide = [&](int64_t rows) {
     return collisions.among(rows, space.source, request.sourceBytes, to);
   };
   std::optional<bool> reads = readsCollide(line);
-  if (request.scale == Scale::StreamedRows && reads == false)
-    tile.traversal = Traversal::FewDestinationRows;
-  if (request.scale != Scale::Cached)
-    return;
   std::optional<bool> writes =
       collisions.among(line, space.destination, request.destinationBytes, from);
   if (reads == false && writes == true &&

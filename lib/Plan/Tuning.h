@@ -88,14 +88,15 @@ constexpr int64_t kMinStretchBytes = 256;
 /// Rows a multiple of this apart share banks of memory, so a streaming tile
 /// follows them rather than its source: f32-8x1.
 constexpr int64_t kSharedBankBytes = 256;
-/// At multiples of these, StreamedLines and StreamedRows lose to cached stores:
-/// filter-16x16 and transpose-3d.
+/// At multiples of this, StreamedLines loses to cached stores: filter-16x16.
 constexpr int64_t kLineClashBytes = 1024;
-constexpr int64_t kRowClashBytes = 2048;
 /// Padded planes stream as one tile of at most this many vectors: pad-nchw-4.
 constexpr int64_t kMaxPlaneTileVectors = 200;
-/// A run this long pays for aligning itself: pad-nhwc-12.
-constexpr int64_t kMinStreamedRunBytes = 2048;
+/// A run pays for aligning itself if it is this much longer than the rest of
+/// its row, which stays cached: transpose-3d.
+constexpr int64_t kMinStreamedRunBytes = 512;
+/// A row this long pays for streaming whatever its edges are: pad-nhwc-12.
+constexpr int64_t kLongRowBytes = 2048;
 
 // Threads: `--threads 2`.
 
