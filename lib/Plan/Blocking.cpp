@@ -11,13 +11,13 @@ using namespace mlir::relayout;
 namespace {
 class CacheBlocker {
 public:
-  CacheBlocker(Blocker &blocker, ArrayRef<unsigned> from, ArrayRef<unsigned> to,
-               const Request &request)
-      : blocker(blocker), from(from), to(to), request(request),
+  CacheBlocker(Blocker &blocker, const Space &space, ArrayRef<unsigned> from,
+               ArrayRef<unsigned> to, const Request &request)
+      : blocker(blocker), space(space), from(from), to(to), request(request),
         l1(request.target.l1Bytes), read(blocker.getFrontier(from)),
         written(blocker.getFrontier(to)) {}
 
-  void blockRuns(const Space &space);
+  void blockRuns();
   void blockTiles(const Tile &tile, Schedule &schedule);
 
 private:
@@ -33,12 +33,15 @@ private:
   int64_t countRows(const Tile &tile) const {
     return tile.size() / read.elements;
   }
+  bool sharesBanks() const;
+  bool mayClashInL2() const;
   int64_t getInnerTrips(const Tile &tile) const;
   bool finishSmallMatrix();
   bool writeWholeRows(const Tile &tile);
   void block(int64_t innerTrips);
 
   Blocker &blocker;
+  const Space &space;
   ArrayRef<unsigned> from, to;
   const Request &request;
   int64_t l1;
@@ -56,7 +59,7 @@ void CacheBlocker::block(int64_t innerTrips) {
   blocker.cover(to, l1 / kDestinationRunsPerL1 / request.destinationBytes);
 }
 
-void CacheBlocker::blockRuns(const Space &space) {
+void CacheBlocker::blockRuns() {
   int64_t runBytes = written.elements * request.destinationBytes;
   if (request.scale == Scale::Cached && runBytes >= kMinUnblockedRunBytes)
     return;
@@ -83,6 +86,33 @@ void CacheBlocker::blockRuns(const Space &space) {
   block(apart % getWayBytes(request) == 0 ? kL1Ways : kInnerTrips);
 }
 
+/// The bytes between the rows of `offset` along `order`, if that is known.
+static std::optional<int64_t> getPitch(const Expr &offset, int64_t bytes,
+                                       ArrayRef<unsigned> order) {
+  for (unsigned axis : order) {
+    std::optional<int64_t> pitch =
+        (offset.getStride(axis).value_or(0) * bytes).getConstant();
+    if (!pitch || std::abs(*pitch) > kLineBytes)
+      return pitch;
+  }
+  return std::nullopt;
+}
+
+/// Whether the destination's rows are known to start in few banks of memory.
+bool CacheBlocker::sharesBanks() const {
+  return getPitch(space.destination, request.destinationBytes, from)
+                 .value_or(1) %
+             kSharedBankBytes ==
+         0;
+}
+
+/// Whether the source's rows may fall into few sets of the L2 cache.
+bool CacheBlocker::mayClashInL2() const {
+  return getPitch(space.source, request.sourceBytes, to).value_or(0) %
+             kL2ClashBytes ==
+         0;
+}
+
 /// How many tiles to write in a row.
 int64_t CacheBlocker::getInnerTrips(const Tile &tile) const {
   if (isInnerLoopShort()) {
@@ -94,7 +124,7 @@ int64_t CacheBlocker::getInnerTrips(const Tile &tile) const {
     return finishes ? written.trips : 1;
   }
   bool crowdsBanks =
-      tile.sharesBanks &&
+      sharesBanks() &&
       written.elements * request.destinationBytes < kMinStretchBytes;
   if (tile.traversal == Traversal::FewSourceRows ||
       (request.scale == Scale::StreamedLines && !crowdsBanks))
@@ -120,7 +150,7 @@ bool CacheBlocker::finishSmallMatrix() {
 bool CacheBlocker::writeWholeRows(const Tile &tile) {
   if (request.scale != Scale::Cached || !readsLines() ||
       getRowBytes() <= kMaxFollowedRowBytes ||
-      tile.traversal != Traversal::WritesLines || tile.mayClashInL2 ||
+      tile.traversal != Traversal::WritesLines || mayClashInL2() ||
       countRows(tile) * written.trips > request.target.l2Bytes / kL2BytesPerRow)
     return false;
   blocker.cover(to, written.elements * written.trips);
@@ -148,15 +178,19 @@ void CacheBlocker::blockTiles(const Tile &tile, Schedule &schedule) {
     schedule.prefetches |=
         mayPrefetch && getRowBytes() > kMinPrefetchedRowBytes;
   }
+  if (request.scale == Scale::Huge && !tile.padsRows &&
+      written.axis != read.axis && !isInnerLoopShort() && readsLines() &&
+      !mayClashInL2())
+    blocker.cover(to, written.elements * kUnfollowedRows / countRows(tile));
   block(trips);
 }
 
 void relayout::blockForCache(Blocker &blocker, Schedule &schedule,
                              const Space &space, ArrayRef<unsigned> from,
                              ArrayRef<unsigned> to, const Request &request) {
-  CacheBlocker cacheBlocker(blocker, from, to, request);
+  CacheBlocker cacheBlocker(blocker, space, from, to, request);
   if (schedule.tile)
     cacheBlocker.blockTiles(*schedule.tile, schedule);
   else
-    cacheBlocker.blockRuns(space);
+    cacheBlocker.blockRuns();
 }

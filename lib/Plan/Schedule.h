@@ -57,10 +57,6 @@ struct Tile {
   /// Whether the elements keep their order, and only fills come between them.
   bool padsRows = false;
   Traversal traversal = Traversal::WritesLines;
-  /// Whether the destination's rows are known to start in few banks of memory.
-  bool sharesBanks = false;
-  /// Whether the source's rows may fall into few sets of the L2 cache.
-  bool mayClashInL2 = true;
   /// Not negative where `Request::rowsAreSpread` holds and makes a difference.
   Expr spread = -1;
 };

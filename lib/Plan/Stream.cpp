@@ -15,6 +15,28 @@ using namespace mlir::relayout;
 
 using ExprSet = std::set<Expr, ExprOrder>;
 
+namespace {
+/// Neighbouring elements of the destination that one kernel writes.
+struct Stretch {
+  Expr begin;
+  int64_t length;
+};
+} // namespace
+
+static SmallVector<Stretch> getStretches(const Kernel &kernel) {
+  SmallVector<Stretch> stretches;
+  for (const Step &store : getSteps(kernel, Step::Store)) {
+    auto *before = llvm::find_if(stretches, [&](const Stretch &stretch) {
+      return stretch.begin + stretch.length == store.offset;
+    });
+    if (before == stretches.end())
+      stretches.push_back({store.offset, store.lanes});
+    else
+      before->length += store.lanes;
+  }
+  return stretches;
+}
+
 /// Fetches, for each line that `kernel` reads or writes, the one that `ahead`
 /// gives.
 static void prefetch(Kernel &kernel, Step::Kind access, int64_t bytes,
@@ -55,8 +77,9 @@ void relayout::prefetchCached(Nodes &nodes, const Request &request) {
     bool isTile = !getSteps(kernel, Step::Shuffle).empty();
     if (isTile)
       prefetchRows(kernel, loops, request);
-    // A tile of narrow elements has time to spare while it shuffles.
-    if (isTile ? request.scale == Scale::Huge && bytes < 4
+    // A tile of bytes writes a piece of a line to each of many rows.
+    if (isTile ? request.scale == Scale::Huge && bytes == 1 &&
+                     getStretches(kernel).size() > kMaxStreams
                : getSteps(kernel, Step::Fill).empty())
       prefetch(kernel, Step::Store, bytes, [&](const Expr &offset) {
         return offset + kClaimBytes / bytes;
@@ -101,28 +124,6 @@ static void prefetchAhead(Kernel &kernel, const Loops &loops,
         kernel, Step::Load, request.sourceBytes,
         [&](const Expr &offset) { return offset.replaceAxis(axis, later); });
   }
-}
-
-namespace {
-/// Neighbouring elements of the destination that one kernel writes.
-struct Stretch {
-  Expr begin;
-  int64_t length;
-};
-} // namespace
-
-static SmallVector<Stretch> getStretches(const Kernel &kernel) {
-  SmallVector<Stretch> stretches;
-  for (const Step &store : getSteps(kernel, Step::Store)) {
-    auto *before = llvm::find_if(stretches, [&](const Stretch &stretch) {
-      return stretch.begin + stretch.length == store.offset;
-    });
-    if (before == stretches.end())
-      stretches.push_back({store.offset, store.lanes});
-    else
-      before->length += store.lanes;
-  }
-  return stretches;
 }
 
 /// Whether `offset` is always a multiple of `alignment`, provided that the

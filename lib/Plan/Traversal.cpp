@@ -56,18 +56,6 @@ private:
 };
 } // namespace
 
-/// The bytes between the rows of `offset` along `chain`, if that is known.
-static std::optional<int64_t> getPitch(const Expr &offset, int64_t bytes,
-                                       ArrayRef<unsigned> chain) {
-  for (unsigned axis : chain) {
-    std::optional<int64_t> pitch =
-        (offset.getStride(axis).value_or(0) * bytes).getConstant();
-    if (!pitch || std::abs(*pitch) > kLineBytes)
-      return pitch;
-  }
-  return std::nullopt;
-}
-
 int64_t relayout::getWayBytes(const Request &request) {
   return std::max(request.target.l1Bytes / kL1Ways, kLineBytes);
 }
@@ -83,15 +71,6 @@ void relayout::chooseTraversal(Tile &tile, const Space &space,
   // A line-wide register reads whole lines at no cost in spills.
   bool isLineWide = request.target.vectorBits >= 8 * kLineBytes;
   tile.traversal = isLineWide ? Traversal::ReadsLines : Traversal::WritesLines;
-  tile.sharesBanks =
-      getPitch(space.destination, request.destinationBytes, from).value_or(1) %
-          kSharedBankBytes ==
-      0;
-  tile.mayClashInL2 =
-      getPitch(space.source, request.sourceBytes, to).value_or(0) %
-          kL2ClashBytes ==
-      0;
-
   if (request.scale != Scale::Cached)
     return;
   Collisions collisions(space, request);

@@ -81,6 +81,9 @@ constexpr int64_t kStreamPrefetchBytes = 2048;
 constexpr int64_t kHugeRunTrips = 4;
 /// The processor prefetches along this many rows at once: i8-16x4-rhs.
 constexpr int64_t kMaxFollowedRows = 32;
+/// A few more rows only upset it. So many leave the work to the tile's own
+/// prefetches: shifted-bf16-16x2-rhs.
+constexpr int64_t kUnfollowedRows = 256;
 /// A streaming kernel writes at most this many stretches: from-nchw16c.
 constexpr size_t kMaxStreams = 4;
 /// Each is this long, unless the next trip continues it: f32-16x1-rhs.
