@@ -20,22 +20,39 @@ static omp::LoopNestOperands getBounds(RewriterBase &rewriter,
   return bounds;
 }
 
-/// Whether some dimension has a second iteration.
-static Value buildHasSeveralTrips(RewriterBase &rewriter, Location loc,
-                                  const omp::LoopNestOperands &bounds) {
-  Value several = arith::ConstantIntOp::create(rewriter, loc, 0, /*width=*/1);
+static Value buildTripCount(RewriterBase &rewriter, Location loc,
+                            const omp::LoopNestOperands &bounds) {
+  Value total = arith::ConstantIndexOp::create(rewriter, loc, 1);
   for (auto [lower, upper, step] : llvm::zip_equal(
            bounds.loopLowerBounds, bounds.loopUpperBounds, bounds.loopSteps)) {
-    Value second = rewriter.createOrFold<arith::AddIOp>(loc, lower, step);
-    Value runs = rewriter.createOrFold<arith::CmpIOp>(
-        loc, arith::CmpIPredicate::slt, second, upper);
-    several = rewriter.createOrFold<arith::OrIOp>(loc, several, runs);
+    Value end = rewriter.createOrFold<arith::MaxSIOp>(loc, lower, upper);
+    Value length = rewriter.createOrFold<arith::SubIOp>(loc, end, lower);
+    Value trips = rewriter.createOrFold<arith::CeilDivUIOp>(loc, length, step);
+    total = rewriter.createOrFold<arith::MulIOp>(loc, total, trips);
   }
-  return several;
+  return total;
+}
+
+/// libomp starts each thread on the same share as a static schedule would, so
+/// data stays in its cache, and lets one that is done steal from a slower one.
+static void allowStealing(RewriterBase &rewriter, omp::WsloopOp share,
+                          Value trips) {
+  constexpr int64_t kMaxChunks = 1024;
+  OpBuilder::InsertionGuard guard(rewriter);
+  rewriter.setInsertionPoint(share->getParentOp());
+  Location loc = share.getLoc();
+  Value chunk = rewriter.createOrFold<arith::CeilDivUIOp>(
+      loc, trips, arith::ConstantIndexOp::create(rewriter, loc, kMaxChunks));
+  share.setScheduleKind(omp::ClauseScheduleKind::Dynamic);
+  share.setScheduleMod(omp::ScheduleModifier::nonmonotonic);
+  share.getScheduleChunkMutable().assign(
+      rewriter.createOrFold<arith::IndexCastOp>(loc, rewriter.getI64Type(),
+                                                chunk));
 }
 
 static void replaceWithOpenMP(RewriterBase &rewriter, scf::ForallOp loop,
-                              const omp::LoopNestOperands &bounds) {
+                              const omp::LoopNestOperands &bounds,
+                              Value trips) {
   Location loc = loop.getLoc();
   rewriter.setInsertionPoint(loop);
   auto team = omp::ParallelOp::create(rewriter, loc);
@@ -43,6 +60,7 @@ static void replaceWithOpenMP(RewriterBase &rewriter, scf::ForallOp loop,
   auto share = omp::WsloopOp::create(rewriter, loc);
   // The end of the parallel region is a barrier already.
   share.setNowait(true);
+  allowStealing(rewriter, share, trips);
   omp::TerminatorOp::create(rewriter, loc);
 
   rewriter.createBlock(&share.getRegion());
@@ -58,7 +76,10 @@ static void replaceWithOpenMP(RewriterBase &rewriter, scf::ForallOp loop,
 static void distribute(RewriterBase &rewriter, scf::ForallOp loop) {
   rewriter.setInsertionPoint(loop);
   omp::LoopNestOperands bounds = getBounds(rewriter, loop);
-  Value several = buildHasSeveralTrips(rewriter, loop.getLoc(), bounds);
+  Value trips = buildTripCount(rewriter, loop.getLoc(), bounds);
+  Value several = rewriter.createOrFold<arith::CmpIOp>(
+      loop.getLoc(), arith::CmpIPredicate::ugt, trips,
+      arith::ConstantIndexOp::create(rewriter, loop.getLoc(), 1));
   std::optional<int64_t> known = getConstantIntValue(several);
   if (known == 0)
     return;
@@ -72,7 +93,7 @@ static void distribute(RewriterBase &rewriter, scf::ForallOp loop) {
                                 bounds.loopLowerBounds);
     rewriter.moveOpBefore(loop, branch.thenYield());
   }
-  replaceWithOpenMP(rewriter, loop, bounds);
+  replaceWithOpenMP(rewriter, loop, bounds, trips);
 }
 
 /// A loop body's stack buffers end with the iteration, but the branches that

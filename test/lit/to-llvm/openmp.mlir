@@ -7,7 +7,8 @@ func.func private @work(index)
 // CHECK-LABEL: llvm.func @run_time_count
 // CHECK: llvm.cond_br %{{.*}}, ^[[TEAM:.*]], ^[[ALONE:.*]]
 // CHECK: ^[[TEAM]]:
-// CHECK-NEXT: omp.parallel
+// CHECK: omp.parallel
+// CHECK-NEXT: omp.wsloop nowait schedule(dynamic = %{{.*}} : i64, nonmonotonic)
 // CHECK: llvm.call @work
 // CHECK: omp.terminator
 // CHECK: llvm.call @work
