@@ -37,6 +37,7 @@ private:
   Value bitcast(Value value, Type element);
   Value keepAsBits(Value bits);
 
+  Value freeze(Value index);
   Value getIndex(const FlatBuffer &buffer, const Step &step);
   template <typename Op, typename... Args>
   Op create(Args &&...args) {
@@ -117,6 +118,13 @@ void PlanEmitter::emit(const Kernel &kernel) {
     values.push_back(emitStep(step, kernel, values));
 }
 
+/// The same index, at no cost, but out of reach of LLVM's loop analysis.
+Value PlanEmitter::freeze(Value index) {
+  Value bits = create<arith::IndexCastOp>(builder.getI64Type(), index);
+  return create<arith::IndexCastOp>(index.getType(),
+                                    create<LLVM::FreezeOp>(bits));
+}
+
 /// Steps from one row to the next by a run-time stride. An index for each row
 /// would be hoisted, and there are more rows than registers.
 Value PlanEmitter::getIndex(const FlatBuffer &buffer, const Step &step) {
@@ -127,7 +135,7 @@ Value PlanEmitter::getIndex(const FlatBuffer &buffer, const Step &step) {
   if (!start || jump.usesAnyAxis())
     start = exprs.emit(index - column);
   else if (jump != 0)
-    start = create<arith::AddIOp>(start, exprs.emit(jump));
+    start = create<arith::AddIOp>(freeze(start), exprs.emit(jump));
   row = index - column;
   return column ? create<arith::AddIOp>(start, exprs.emit(column)) : start;
 }
