@@ -13,4 +13,5 @@ target_sources(Relayout PRIVATE
   Tile.cpp
   TileKernel.cpp
   TileWriter.cpp
-  Traversal.cpp)
+  Traversal.cpp
+  Version.cpp)

@@ -211,6 +211,25 @@ void Space::clip(int64_t shortest) {
   simplify();
 }
 
+std::optional<Space> Space::peel(unsigned axis) {
+  for (auto [number, guard] : llvm::enumerate(guards)) {
+    int64_t step = guard.index.getStride(axis).value_or(0).constantOr(0);
+    auto completesStep = [&, &index = guard.index](unsigned inner) {
+      return extents[inner] == step &&
+             index == Expr::axis(axis) * step + Expr::axis(inner);
+    };
+    if (guard.limit.isConstant() || llvm::none_of(axes, completesStep))
+      continue;
+    Expr whole = min(max(floorDiv(guard.limit, step), 0), extents[axis]);
+    Space rest = *this;
+    rest.bind(axis);
+    extents[axis] = whole;
+    guards.erase(guards.begin() + number);
+    return rest;
+  }
+  return std::nullopt;
+}
+
 void Space::linearize(unsigned axis) {
   for (int rewrites = 0; rewrites < kMaxQuotientAxes; ++rewrites) {
     SmallVector<Atom> divisions = getDivisions();

@@ -130,15 +130,49 @@ TEST(Plan, StreamsBesideACachedBorderOnlyInLongRows) {
     return countSteps(makePlan(request).body, Step::Stream);
   };
   EXPECT_EQ(countStreams(64), 0);
+  EXPECT_EQ(countStreams(130), 0);
+  EXPECT_GT(countStreams(140), 0);
   EXPECT_GT(countStreams(1024), 0);
+}
+
+TEST(Plan, StreamsRunsAtAnyAlignment) {
+  for (int64_t bytes : {1, 2, 4, 8})
+    for (int64_t start : {0, 1, 7}) {
+      SCOPED_TRACE(bytes * 100 + start);
+      Request request = getDenseRequest(
+          Layout::transpose({5, 7, 600 / bytes + 2}, {1, 0, 2}), bytes, 256);
+      request.target.llcBytes = 1024;
+      request.destinationAddress = start * bytes;
+      Plan plan = makePlan(request);
+      EXPECT_GT(countSteps(plan.body, Step::Stream), 0);
+      Bindings bindings;
+      EXPECT_TRUE(PlanMachine(request, bindings).run(plan) ==
+                  evaluate(request.layout, bindings));
+    }
+}
+
+TEST(Plan, PlansPartialTilesOfADynamicPackApart) {
+  Shape shape = {Expr::size(0), Expr::size(1)};
+  Layout pack = Layout::pack(shape, {Expr::size(2), Expr::size(3), 16, 4},
+                             Tiling(2, {0, 1}, {}), 0);
+  Request request = getDenseRequest(pack, 1, 256);
+  Plan plan = makePlan(request);
+  EXPECT_EQ(plan.body.size(), 3U);
+  for (int64_t rows : {0, 5, 16, 37})
+    for (int64_t columns : {0, 3, 4, 17, 63, 64, 108, 131}) {
+      SCOPED_TRACE(rows * 1000 + columns);
+      Bindings bindings;
+      bindings.symbols = {rows, columns, (rows + 15) / 16, (columns + 3) / 4};
+      EXPECT_TRUE(PlanMachine(request, bindings).run(plan) ==
+                  evaluate(request.layout, bindings));
+    }
 }
 
 TEST(Plan, StreamsATransposeUnlessItsRowsAreMisalignedOrClash) {
   // By the length of a destination row: whole lines, whole lines in few banks,
-  // whole chunks, a pitch that only suits few rows, and two that suit nothing.
-  std::pair<int64_t, bool> lengths[] = {{528, true},   {576, true},
-                                        {516, true},   {768, true},
-                                        {1024, false}, {517, false}};
+  // in one bank, whole chunks only, and neither.
+  std::pair<int64_t, bool> lengths[] = {
+      {528, true}, {576, true}, {1024, false}, {516, false}, {517, false}};
   for (auto [length, streams] : lengths) {
     SCOPED_TRACE(length);
     Request request =

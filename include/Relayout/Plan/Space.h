@@ -27,6 +27,11 @@ struct Space {
   /// instead, if it is longer than `shortest`.
   void clip(int64_t shortest);
 
+  /// If a guard ends `axis` within one of its steps, at a run-time place,
+  /// shortens the axis to its whole steps and returns the space as it was,
+  /// with `axis` bound.
+  std::optional<Space> peel(unsigned axis);
+
   /// Replaces `axis` by `period * outer + inner - shift`. The outer axis keeps
   /// the number; returns the inner one.
   unsigned split(unsigned axis, const Expr &period, const Expr &shift = 0);

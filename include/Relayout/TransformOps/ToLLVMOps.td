@@ -13,6 +13,7 @@ def LowerToLLVMOp : Relayout_NestedRewriteOp<"lower_to_llvm"> {
 
     Each `scf.forall` runs on one thread. With `openmp`, the outermost ones run
     on an OpenMP team, unless they turn out to have a single iteration.
+    Each thread starts on an equal share, and then steals from slower ones.
 
     #### Return modes
 
