@@ -10,6 +10,7 @@
 #include "Kernels.h"
 #include "Relayout/Layout/Ranges.h"
 #include "Tuning.h"
+#include "Walk.h"
 
 using namespace mlir;
 using namespace mlir::relayout;
@@ -89,21 +90,11 @@ static void append(Nodes &nodes, Nodes more) {
   llvm::move(more, std::back_inserter(nodes));
 }
 
-static int64_t getCost(const Nodes &nodes) {
-  int64_t cost = 0;
-  for (const Node &node : nodes) {
-    if (const auto *kernel = std::get_if<Kernel>(&node))
-      cost += static_cast<int64_t>(kernel->steps.size());
-    else if (const auto *loop = std::get_if<Loop>(&node))
-      cost += getCost(loop->body);
-    else if (const auto *branch = std::get_if<Branch>(&node))
-      cost += getCost(branch->taken) + getCost(branch->otherwise);
-  }
-  return cost;
-}
-
 Nodes NestWriter::count(Nodes nodes) {
-  cost += kLeafCost + getCost(nodes);
+  cost += kLeafCost;
+  forEachKernel(nodes, [&](Kernel &kernel, const Loops &) {
+    cost += static_cast<int64_t>(kernel.steps.size());
+  });
   return nodes;
 }
 

@@ -37,11 +37,3 @@ Value sparse::updateInPlace(Emitter &e, Value tensor, Value opaque,
   Value begin = e.index(0), end = e.add(opaque, 1), step = e.add(opaque, 2);
   return scf::ForOp::create(e, begin, end, step, tensor, update).getResult(0);
 }
-
-Value sparse::createTensor(Emitter &e, RankedTensorType type, ValueRange sizes,
-                           function_ref<void(Value)> body) {
-  Value buffer = e.allocate(type, sizes);
-  body(buffer);
-  return bufferization::ToTensorOp::create(e, type, buffer, /*restrict=*/true,
-                                           /*writable=*/true);
-}

@@ -15,10 +15,6 @@ namespace mlir::relayout::sparse {
 Value updateInPlace(Emitter &e, Value tensor, Value opaque,
                     function_ref<void(Value)> body);
 
-/// A new tensor, whose every element `body` writes.
-Value createTensor(Emitter &e, RankedTensorType type, ValueRange sizes,
-                   function_ref<void(Value)> body);
-
 } // namespace mlir::relayout::sparse
 
 #endif // RELAYOUT_LIB_SPARSE_INPLACE_H

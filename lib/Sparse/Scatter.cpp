@@ -3,10 +3,10 @@
 // run the consumer's body there. The last dimension of the output is taken a
 // vector at a time where the body and the operands allow it.
 
-#include "InPlace.h"
 #include "Kernels.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 
@@ -289,12 +289,13 @@ void sparse::emitScatter(Emitter &e, const Consumer &consumer, PaddedView &view,
 }
 
 Value sparse::emitDense(Emitter &e, PaddedView &view, RankedTensorType type) {
-  return createTensor(e, type, view.getSizes(), [&](Value dense) {
-    e.clear(dense);
-    view.forEachEntry([&](ValueRange at, Value value) {
-      e.write(convertScalarToDtype(e, e.getLoc(), value, type.getElementType(),
-                                   /*isUnsignedCast=*/false),
-              dense, at);
-    });
+  Value dense = e.allocate(type, view.getSizes());
+  e.clear(dense);
+  view.forEachEntry([&](ValueRange at, Value value) {
+    e.write(convertScalarToDtype(e, e.getLoc(), value, type.getElementType(),
+                                 /*isUnsignedCast=*/false),
+            dense, at);
   });
+  return bufferization::ToTensorOp::create(e, type, dense, /*restrict=*/true,
+                                           /*writable=*/true);
 }

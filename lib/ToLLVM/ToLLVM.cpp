@@ -85,6 +85,22 @@ static llvm::Error bufferize(ModuleOp module) {
                           "with @relayout_lower or @relayout_cpu");
 }
 
+/// x86 takes a bf16 from one block to the next as f32, which quiets a NaN. So
+/// the loops of a fill get its bits instead.
+static void storeBF16AsBits(ModuleOp module) {
+  module.walk([](LLVM::StoreOp store) {
+    Value value = store.getValue();
+    if (!value.getType().isBF16() ||
+        value.getParentBlock() == store->getBlock() ||
+        value.getDefiningOp<LLVM::InvokeOp>())
+      return;
+    OpBuilder builder(store);
+    builder.setInsertionPointAfterValue(value);
+    store.getValueMutable().assign(builder.createOrFold<LLVM::BitcastOp>(
+        store.getLoc(), builder.getI16Type(), value));
+  });
+}
+
 static llvm::Error lowerScratch(ModuleOp module, Threading threading) {
   if (llvm::Error error = bufferize(module))
     return error;
@@ -97,6 +113,7 @@ static llvm::Error lowerScratch(ModuleOp module, Threading threading) {
   if (Operation *left = findFirst(module, needsLowering))
     return refuse(left, "'" + left->getName().getStringRef() +
                             "' has no lowering to LLVM");
+  storeBF16AsBits(module);
   return llvm::Error::success();
 }
 

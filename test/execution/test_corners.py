@@ -123,7 +123,9 @@ def test_corners(route):
     assert faults(Route.parse(route), payloads) == {}
 
 
-@pytest.mark.parametrize("route", ["cpu,stock", "cpu,llvm,256,real,host,3"])
+@pytest.mark.parametrize(
+    "route", ["cpu,stock", "cpu,llvm,256,real,host,3", "lower,llvm", "lower,llvm,256,real,host,3"]
+)
 def test_a_signalling_bf16_padding_value_survives_an_earlier_loop(route):
     def pad_by(source, size):
         return f"""tensor.pad {source} low[1, 0] high[0, 0] {{
