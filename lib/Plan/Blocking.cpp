@@ -178,6 +178,7 @@ void CacheBlocker::blockTiles(const Tile &tile, Schedule &schedule) {
     schedule.prefetches |=
         mayPrefetch && getRowBytes() > kMinPrefetchedRowBytes;
   }
+  // Out of the caches, the tile's own prefetches beat the processor's.
   if (request.scale == Scale::Huge && !tile.padsRows &&
       written.axis != read.axis && !isInnerLoopShort() && readsLines() &&
       !mayClashInL2())

@@ -110,7 +110,7 @@ private:
         longest < least || lanes * bytes < kStreamAlignment ||
         request.layout.isTileSize(extent))
       return -1;
-    return length - min(least + extent - length, kLongRowBytes / bytes);
+    return length - min(least + max(extent - length, 0), kLongRowBytes / bytes);
   }
 
   /// Streams the whole lines of the run, wherever it starts.

@@ -4,6 +4,7 @@
 #include "Refine.h"
 #include "Stream.h"
 #include "Tuning.h"
+#include "Walk.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace mlir;
@@ -76,8 +77,14 @@ static void describe(raw_ostream &os, const Space &space,
 /// cached, and a line that takes both kinds of store is many times slower.
 /// Unset if they never do.
 static std::optional<Expr> areRowsLong(const Space &space,
-                                       const Schedule &schedule,
+                                       const Schedule &schedule, Nodes &nest,
                                        const Request &request) {
+  // A run that aligns itself streams none of its edges' lines.
+  int64_t least = kLongRowBytes;
+  forEachKernel(nest, [&](Kernel &kernel, const Loops &) {
+    if (!getSteps(kernel, Step::Stream).empty())
+      least = kMinStreamedRunBytes;
+  });
   Side destination(space, space.destination, request);
   std::optional<Expr> slack;
   for (const Guard &guard : space.guards) {
@@ -91,7 +98,7 @@ static std::optional<Expr> areRowsLong(const Space &space,
       continue;
     Expr spare = *space.destination.getStride(*axis) * space.extents[*axis] *
                      request.destinationBytes -
-                 (schedule.endsInRun ? kMinStreamedRunBytes : kLongRowBytes);
+                 least;
     if (spare.constantOr(-1) < 0)
       slack = slack ? min(*slack, spare) : spare;
   }
@@ -121,8 +128,8 @@ static std::optional<Version> planWith(Space space, const Request &request,
   if (schedule.prefetches)
     prefetchCached(body, request);
   if (request.scale >= Scale::Streamed) {
+    std::optional<Expr> longRows = areRowsLong(space, schedule, body, request);
     std::optional<Expr> aligned = streamStores(body, request);
-    std::optional<Expr> longRows = areRowsLong(space, schedule, request);
     bool streams = aligned && !(longRows && longRows->isConstant());
     version.wantsLines =
         schedule.tile && (!streams || schedule.outrunsPrefetchers);

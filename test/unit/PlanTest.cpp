@@ -130,7 +130,7 @@ TEST(Plan, StreamsBesideACachedBorderOnlyInLongRows) {
     return countSteps(makePlan(request).body, Step::Stream);
   };
   EXPECT_EQ(countStreams(64), 0);
-  EXPECT_EQ(countStreams(130), 0);
+  EXPECT_EQ(countStreams(128), 0);
   EXPECT_GT(countStreams(140), 0);
   EXPECT_GT(countStreams(1024), 0);
 }
