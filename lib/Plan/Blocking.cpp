@@ -129,7 +129,8 @@ int64_t CacheBlocker::getInnerTrips(const Tile &tile) const {
   if (tile.traversal == Traversal::FewSourceRows ||
       (request.scale == Scale::StreamedLines && !crowdsBanks))
     return 1;
-  if (request.scale != Scale::Cached && readsLines())
+  if (request.scale == Scale::StreamedRows ||
+      (request.scale != Scale::Cached && readsLines()))
     return kInnerTrips;
   return std::clamp<int64_t>(getRowsInUse(tile.traversal, request) /
                                  std::max<int64_t>(countRows(tile), 1),

@@ -36,17 +36,20 @@ static Plan planSizeVersions(const Space &space, Request request) {
   bool isHuge = excess.isConstant();
   request.scale = isHuge ? Scale::Huge : Scale::Cached;
   Plan plan = planSpreadVersions(space, request);
-  // The plain way asks least of the alignment, so it is tried last.
-  for (Scale scale : {Scale::Streamed, Scale::StreamedLines}) {
+  auto tryAt = [&](Scale scale) {
     request.scale = scale;
     Version version = planVersion(space, request);
     if (const std::optional<Expr> &aligned = version.streamsIf)
       plan = choose(isHuge ? *aligned : min(excess, *aligned),
-                    std::move(version.plan), std::move(plan),
+                    std::exchange(version.plan, {}), std::move(plan),
                     isHuge ? "aligned" : "huge and aligned");
-    if (!version.wantsLines)
-      break;
-  }
+    return version;
+  };
+  // The plain way asks least of the alignment, so it is the last one tested.
+  Version plain = tryAt(Scale::Streamed);
+  if (plain.wantsLines && !tryAt(Scale::StreamedLines).streamsIf &&
+      !plain.streamsIf)
+    tryAt(Scale::StreamedRows);
   return plan;
 }
 

@@ -160,6 +160,24 @@ static bool areFewAndLong(ArrayRef<Stretch> stretches, const Loop &loop,
          });
 }
 
+/// Negative if the streams of a tile clash in one bank of memory.
+static Expr getSpread(ArrayRef<Stretch> stretches, const Loop &loop,
+                      const Request &request) {
+  const Expr &first = stretches[0].begin;
+  Expr pitch = request.destinationBytes *
+               (stretches.size() > 1 ? stretches[1].begin - first
+                                     : first.getStride(loop.axis).value_or(0));
+  if (request.scale == Scale::StreamedLines)
+    return mod(pitch, kLineClashBytes) - 1;
+  Expr spread = 0;
+  int64_t near = 2 * kLineBytes;
+  for (int64_t rows :
+       llvm::seq<int64_t>(1, static_cast<int64_t>(stretches.size())))
+    spread = min(spread, kRowClashBytes - 2 * near -
+                             mod(pitch * rows - near, kRowClashBytes));
+  return spread;
+}
+
 /// The conditions, as for a Branch, under which `kernel` can stream; or nothing
 /// if it never can.
 static std::optional<ExprSet> getConditions(const Kernel &kernel,
@@ -187,16 +205,11 @@ static std::optional<ExprSet> getConditions(const Kernel &kernel,
   if (!(writesLines ? llvm::all_of(stretches, isWholeLines) : isSteady))
     return std::nullopt;
   // One long stretch has nothing to clash with.
-  if (writesLines && (stretches.size() > 1 || !isSteady)) {
-    const Expr &first = stretches[0].begin;
-    Expr pitch =
-        bytes * (stretches.size() > 1
-                     ? stretches[1].begin - first
-                     : first.getStride(loops.back()->axis).value_or(0));
-    Expr spread = mod(pitch, kLineClashBytes);
-    if (pitch.usesAnyAxis() || spread == 0)
+  if (request.scale > Scale::Streamed && (stretches.size() > 1 || !isSteady)) {
+    Expr spread = getSpread(stretches, *loops.back(), request);
+    if (spread.usesAnyAxis() || spread.constantOr(0) < 0)
       return std::nullopt;
-    conditions.insert(spread - 1);
+    conditions.insert(spread);
   }
   conditions.insert(0 - mod(request.destinationAddress, alignment));
   for (const Expr &stride : assumed)

@@ -71,14 +71,16 @@ void relayout::chooseTraversal(Tile &tile, const Space &space,
   // A line-wide register reads whole lines at no cost in spills.
   bool isLineWide = request.target.vectorBits >= 8 * kLineBytes;
   tile.traversal = isLineWide ? Traversal::ReadsLines : Traversal::WritesLines;
-  if (request.scale != Scale::Cached)
-    return;
   Collisions collisions(space, request);
   int64_t line = kLineBytes / request.destinationBytes;
   auto readsCollide = [&](int64_t rows) {
     return collisions.among(rows, space.source, request.sourceBytes, to);
   };
   std::optional<bool> reads = readsCollide(line);
+  if (request.scale == Scale::StreamedRows && reads == false)
+    tile.traversal = Traversal::FewDestinationRows;
+  if (request.scale != Scale::Cached)
+    return;
   std::optional<bool> writes =
       collisions.among(line, space.destination, request.destinationBytes, from);
   if (reads == false && writes == true &&

@@ -93,6 +93,9 @@ constexpr int64_t kMinStretchBytes = 256;
 constexpr int64_t kSharedBankBytes = 256;
 /// At multiples of this, StreamedLines loses to cached stores: filter-16x16.
 constexpr int64_t kLineClashBytes = 1024;
+/// So does StreamedRows, if two of its rows lie within two lines of a multiple
+/// of this apart: transpose-2d.
+constexpr int64_t kRowClashBytes = 4096;
 /// Padded planes stream as one tile of at most this many vectors: pad-nchw-4.
 constexpr int64_t kMaxPlaneTileVectors = 200;
 /// A run pays for aligning itself if it is this much longer than the rest of

@@ -170,9 +170,10 @@ TEST(Plan, PlansPartialTilesOfADynamicPackApart) {
 
 TEST(Plan, StreamsATransposeUnlessItsRowsAreMisalignedOrClash) {
   // By the length of a destination row: whole lines, whole lines in few banks,
-  // in one bank, whole chunks only, and neither.
+  // in one bank, whole chunks, the same near one bank, and misaligned.
   std::pair<int64_t, bool> lengths[] = {
-      {528, true}, {576, true}, {1024, false}, {516, false}, {517, false}};
+      {528, true}, {576, true},  {768, true}, {1024, false},
+      {548, true}, {516, false}, {517, false}};
   for (auto [length, streams] : lengths) {
     SCOPED_TRACE(length);
     Request request =

@@ -109,7 +109,9 @@ enum class Scale : uint8_t {
   Huge,     ///< Far larger than the caches.
   Streamed, ///< Huge, and aligned for streaming stores.
   /// Streamed by a tile that writes a whole line of each of many rows.
-  StreamedLines
+  StreamedLines,
+  /// Streamed by a tile that takes few rows, and follows them for long.
+  StreamedRows
 };
 
 /// What to plan.
