@@ -28,8 +28,10 @@ private:
   void emit(const Fence &);
   Value emitStep(const Step &step, const Kernel &kernel,
                  ArrayRef<Value> earlier);
-  Value emitTest(const LaneTest &test);
-  Value emitTests(ArrayRef<LaneTest> tests);
+  Value emitTest(const LaneTest &test, bool isHidden);
+  Value emitTests(ArrayRef<LaneTest> tests, bool isHidden = false);
+  Value emitMask(const FlatBuffer &buffer, const Step &step);
+  Value getHiddenZero();
   Value load(const Step &step);
   void store(const Step &step, Value value);
   Value getFill(const Step &step);
@@ -156,10 +158,8 @@ Value PlanEmitter::bitcast(Value value, Type element) {
   return create<arith::BitcastOp>(type ? type.clone(element) : element, value);
 }
 
-/// x86 stores a bf16 vector lane by lane, and through f32 if it comes from
-/// another block. So the cast from `bits` must neither cancel nor be hoisted:
-/// this XORs them with a zero that each kernel hides from LLVM anew.
-Value PlanEmitter::keepAsBits(Value bits) {
+/// An i16 zero that each kernel hides from LLVM anew.
+Value PlanEmitter::getHiddenZero() {
   if (!hiddenZero) {
     Value zero = create<arith::ConstantIntOp>(0, 16);
     hiddenZero = create<LLVM::InlineAsmOp>(
@@ -168,13 +168,20 @@ Value PlanEmitter::keepAsBits(Value bits) {
                      LLVM::TailCallKind::None, nullptr, nullptr)
                      .getRes();
   }
+  return hiddenZero;
+}
+
+/// x86 stores a bf16 vector lane by lane, and through f32 if it comes from
+/// another block. So the cast from `bits` must neither cancel nor be hoisted.
+Value PlanEmitter::keepAsBits(Value bits) {
+  Value zero = getHiddenZero();
   auto type = dyn_cast<VectorType>(bits.getType());
   return create<arith::XOrIOp>(
-      bits, type ? create<vector::BroadcastOp>(type, hiddenZero) : hiddenZero);
+      bits, type ? create<vector::BroadcastOp>(type, zero) : zero);
 }
 
 /// An i1 if the test is uniform, else a vector of them.
-Value PlanEmitter::emitTest(const LaneTest &test) {
+Value PlanEmitter::emitTest(const LaneTest &test, bool isHidden) {
   using arith::CmpIPredicate;
   if (test.isUniform()) {
     Value base = exprs.emit(test.base);
@@ -187,6 +194,9 @@ Value PlanEmitter::emitTest(const LaneTest &test) {
     Value narrow = create<arith::IndexCastOp>(
         builder.getI32Type(),
         exprs.emit(min(max(bound, INT32_MIN), INT32_MAX)));
+    if (isHidden)
+      narrow = create<arith::XOrIOp>(
+          narrow, create<arith::ExtSIOp>(narrow.getType(), getHiddenZero()));
     return create<arith::CmpIOp>(
         predicate, steps, create<vector::BroadcastOp>(steps.getType(), narrow));
   };
@@ -197,9 +207,9 @@ Value PlanEmitter::emitTest(const LaneTest &test) {
                                compareTo(CmpIPredicate::sge, 0 - test.base));
 }
 
-Value PlanEmitter::emitTests(ArrayRef<LaneTest> tests) {
+Value PlanEmitter::emitTests(ArrayRef<LaneTest> tests, bool isHidden) {
   SmallVector<Value> results = llvm::map_to_vector(
-      tests, [&](const LaneTest &test) { return emitTest(test); });
+      tests, [&](const LaneTest &test) { return emitTest(test, isHidden); });
   Type type = builder.getI1Type();
   for (Value result : results)
     if (isa<VectorType>(result.getType()))
@@ -213,6 +223,18 @@ Value PlanEmitter::emitTests(ArrayRef<LaneTest> tests) {
   return all;
 }
 
+/// For AVX2, LLVM splits a wider access, and may drop the mask of a part that
+/// it knows to be all off. So it must not know.
+Value PlanEmitter::emitMask(const FlatBuffer &buffer, const Step &step) {
+  constexpr int64_t kUnsplitBits = 256;
+  if (step.tests.empty())
+    return {};
+  Type element = getElement(buffer);
+  int64_t bits = element.isIndex() ? IndexType::kInternalStorageBitWidth
+                                   : element.getIntOrFloatBitWidth();
+  return emitTests(step.tests, step.lanes * bits > kUnsplitBits);
+}
+
 Value PlanEmitter::load(const Step &step) {
   const FlatBuffer &buffer = operands.source;
   Value index = getIndex(buffer, step);
@@ -222,7 +244,7 @@ Value PlanEmitter::load(const Step &step) {
   if (step.tests.empty())
     return toBits(create<vector::LoadOp>(type, buffer.row, index));
 
-  Value holds = emitTests(step.tests);
+  Value holds = emitMask(buffer, step);
   Value unread = create<arith::ConstantOp>(builder.getZeroAttr(type));
   if (isa<VectorType>(holds.getType()))
     return toBits(
@@ -246,7 +268,7 @@ void PlanEmitter::store(const Step &step, Value value) {
     return;
   }
   OpBuilder::InsertionGuard guard(builder);
-  if (Value holds = emitTests(step.tests)) {
+  if (Value holds = emitMask(buffer, step)) {
     if (isa<VectorType>(holds.getType())) {
       create<vector::MaskedStoreOp>(buffer.row, index, holds, getElements());
       return;

@@ -144,3 +144,23 @@ def test_a_signalling_bf16_padding_value_survives_an_earlier_loop(route):
     padded = (np.pad(bits, [(rows, 0), (0, 0)], constant_values=nan) for rows in (1, 2))
     source, holder, *results = (a.view(ml_dtypes.bfloat16) for a in (bits, nan, *padded))
     assert faults(Route.parse(route), [payload(text, [source, holder], *results)]) == {}
+
+
+@pytest.mark.parametrize("level", [0, 3])
+def test_a_masked_load_that_llvm_splits_stays_inside_its_source(level):
+    text = """func.func @spread(%in: tensor<?x36xi32>) -> tensor<?x?xi8> {
+      %zero = arith.constant 0 : index
+      %rows = tensor.dim %in, %zero : tensor<?x36xi32>
+      %empty = tensor.empty(%rows) : tensor<?x36xi8>
+      %bytes = linalg.map { arith.trunci } ins(%in : tensor<?x36xi32>)
+          outs(%empty : tensor<?x36xi8>)
+      %value = arith.constant dense<0> : tensor<i8>
+      %out = "stablehlo.pad"(%bytes, %value) {edge_padding_low = array<i64: -1, 0>,
+          edge_padding_high = array<i64: 1, 0>, interior_padding = array<i64: 2, 1>}
+          : (tensor<?x36xi8>, tensor<i8>) -> tensor<?x?xi8>
+      return %out : tensor<?x?xi8>
+    }"""
+    source, spread = counting(3, 36, dtype=np.int32), np.zeros((8, 71), np.int8)
+    spread[::3, ::2] = source
+    route = Route("cpu", "llvm", vector_bits=512, level=level)
+    assert faults(route, [payload(text, [source], spread[1:])]) == {}
