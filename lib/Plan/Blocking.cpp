@@ -127,6 +127,7 @@ int64_t CacheBlocker::getInnerTrips(const Tile &tile) const {
       sharesBanks() &&
       written.elements * request.destinationBytes < kMinStretchBytes;
   if (tile.traversal == Traversal::FewSourceRows ||
+      tile.traversal == Traversal::FollowsSource ||
       (request.scale == Scale::StreamedLines && !crowdsBanks))
     return 1;
   if (request.scale == Scale::StreamedRows ||

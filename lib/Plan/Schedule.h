@@ -34,6 +34,9 @@ struct TileAxis {
 enum class Traversal : uint8_t {
   /// None do: each destination line is stored as soon as it is whole.
   WritesLines,
+  /// The same, but the source has no room for a second tile's rows. So the
+  /// innermost loop follows it.
+  FollowsSource,
   /// Each source line is used up at once, and the stores wait for all of them.
   ReadsLines,
   /// The tile takes few of them, and follows those for long. The other side,

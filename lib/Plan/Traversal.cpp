@@ -81,16 +81,26 @@ void relayout::chooseTraversal(Tile &tile, const Space &space,
     tile.traversal = Traversal::FewDestinationRows;
   if (request.scale != Scale::Cached)
     return;
-  std::optional<bool> writes =
-      collisions.among(line, space.destination, request.destinationBytes, from);
-  if (reads == false && writes == true &&
-      readsCollide(getRowsInUse(Traversal::FewDestinationRows, request)) ==
-          false)
+  auto writesCollide = [&](int64_t rows) {
+    return collisions.among(rows, space.destination, request.destinationBytes,
+                            from);
+  };
+  auto inUse = [&](Traversal way) {
+    return std::max(line, getRowsInUse(way, request));
+  };
+  if (reads == false && writesCollide(line) == true &&
+      readsCollide(inUse(Traversal::FewDestinationRows)) == false)
     tile.traversal = Traversal::FewDestinationRows;
-  else if (reads == true && writes == false && !isLineWide)
+  else if (reads == true &&
+           writesCollide(inUse(Traversal::FewSourceRows)) == false &&
+           !isLineWide)
     tile.traversal = Traversal::FewSourceRows;
   else if (reads.value_or(!request.rowsAreSpread))
     tile.traversal = Traversal::ReadsLines;
+  else if (readsCollide(2 * line) == true &&
+           writesCollide(std::max(2 * line, kMaxFollowedRows)) == false &&
+           !isLineWide)
+    tile.traversal = Traversal::FollowsSource;
   if (!reads && !isLineWide)
     tile.spread = collisions.getSpread(std::max(line, 2 * kL1Ways), to);
 }
