@@ -83,7 +83,7 @@ void CacheBlocker::blockRuns() {
               kRunClashBytes !=
           0)
     return block(1);
-  block(apart % getWayBytes(request) == 0 ? kL1Ways : kInnerTrips);
+  block(apart % getWayBytes(request) == 0 ? kMinL1Ways : kInnerTrips);
 }
 
 /// The bytes between the rows of `offset` along `order`, if that is known.

@@ -2,6 +2,7 @@
 
 #include "Schedule.h"
 #include "Tuning.h"
+#include "llvm/ADT/bit.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <numeric>
@@ -34,14 +35,14 @@ public:
             rows * std::gcd(*stride * bytes, wayBytes), wayBytes);
       count = llvm::divideCeilSigned(count, rows);
     }
-    return rowsPerSet > kL1Ways;
+    return rowsPerSet * wayBytes > request.target.l1Bytes;
   }
 
   /// Negative if the first run-time stride of the source along `chain` would
   /// fill a set with `count` rows.
   Expr getSpread(int64_t count, ArrayRef<unsigned> chain) const {
-    int64_t period =
-        std::max<int64_t>(wayBytes * kL1Ways / count / request.sourceBytes, 1);
+    int64_t period = std::max<int64_t>(
+        wayBytes * kMinL1Ways / count / request.sourceBytes, 1);
     for (unsigned axis : chain)
       if (Expr stride = space.source.getStride(axis).value_or(0);
           !stride.isConstant() && !stride.usesAnyAxis())
@@ -57,7 +58,8 @@ private:
 } // namespace
 
 int64_t relayout::getWayBytes(const Request &request) {
-  return std::max(request.target.l1Bytes / kL1Ways, kLineBytes);
+  return llvm::bit_floor<uint64_t>(
+      std::max(request.target.l1Bytes / kMinL1Ways, kLineBytes));
 }
 
 int64_t relayout::getRowsInUse(Traversal traversal, const Request &request) {
@@ -102,5 +104,5 @@ void relayout::chooseTraversal(Tile &tile, const Space &space,
            !isLineWide)
     tile.traversal = Traversal::FollowsSource;
   if (!reads && !isLineWide)
-    tile.spread = collisions.getSpread(std::max(line, 2 * kL1Ways), to);
+    tile.spread = collisions.getSpread(std::max(line, 2 * kMinL1Ways), to);
 }

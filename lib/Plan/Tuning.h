@@ -12,7 +12,8 @@ namespace mlir::relayout {
 // What all targets are taken to have in common.
 
 constexpr int64_t kLineBytes = 64;
-constexpr int64_t kL1Ways = 8;
+/// The sets are a power of two, so 48 KB has twelve ways.
+constexpr int64_t kMinL1Ways = 8;
 /// Shuffles within a chunk of this size are cheap.
 constexpr int64_t kChunkBytes = 16;
 
