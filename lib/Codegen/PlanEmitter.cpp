@@ -279,7 +279,7 @@ void PlanEmitter::store(const Step &step, Value value) {
   auto op = create<vector::StoreOp>(getElements(), buffer.row, index);
   if (step.kind == Step::Stream) {
     op.setNontemporal(true);
-    op.setAlignment(kStreamAlignment);
+    op.setAlignment(step.alignment);
   }
 }
 

@@ -123,8 +123,10 @@ private:
     Expr last = first + floorDiv(end - first, line) * line;
     Loop lines = loop(first, last, line);
     for (Step &step : std::get<Kernel>(lines.body.front()).steps)
-      if (step.kind == Step::Store)
+      if (step.kind == Step::Store) {
         step.kind = Step::Stream;
+        step.alignment = lanes * request.destinationBytes;
+      }
     lines.typicalTrips = static_cast<int64_t>(std::clamp<double>(
                              estimate(end - begin, request), 1, INT32_MAX)) /
                          line;

@@ -178,6 +178,21 @@ static Expr getSpread(ArrayRef<Stretch> stretches, const Loop &loop,
   return spread;
 }
 
+static Expr requireAll(const ExprSet &conditions) {
+  Expr all = 0;
+  for (const Expr &condition : conditions)
+    all = min(all, condition);
+  return all;
+}
+
+/// Adds that the destination and the `strides` are multiples of `alignment`.
+static void requireAligned(ExprSet &conditions, const ExprSet &strides,
+                           int64_t alignment, const Request &request) {
+  conditions.insert(0 - mod(request.destinationAddress, alignment));
+  for (const Expr &stride : strides)
+    conditions.insert(0 - mod(stride * request.destinationBytes, alignment));
+}
+
 /// The conditions, as for a Branch, under which `kernel` can stream; or nothing
 /// if it never can.
 static std::optional<ExprSet> getConditions(const Kernel &kernel,
@@ -211,9 +226,7 @@ static std::optional<ExprSet> getConditions(const Kernel &kernel,
       return std::nullopt;
     conditions.insert(spread);
   }
-  conditions.insert(0 - mod(request.destinationAddress, alignment));
-  for (const Expr &stride : assumed)
-    conditions.insert(0 - mod(stride * bytes, alignment));
+  requireAligned(conditions, assumed, alignment, request);
   return conditions;
 }
 
@@ -229,6 +242,33 @@ static double getWeight(const Kernel &kernel, const Loops &loops) {
             ? 0
             : static_cast<double>(std::max<int64_t>(loop->typicalTrips, 1));
   return weight;
+}
+
+/// A line streams faster as one store than as four. So where a vector is a
+/// line, this adds a copy of `nodes` for a destination that starts on one.
+static void streamLinesAtOnce(Nodes &nodes, const ExprSet &known,
+                              const Request &request) {
+  int64_t line = kLineBytes / request.destinationBytes;
+  Nodes aligned = nodes;
+  ExprSet conditions = known;
+  bool gains = false;
+  forEachKernel(aligned, [&](Kernel &kernel, const Loops &loops) {
+    for (Step &step : kernel.steps)
+      if (ExprSet assumed; step.kind == Step::Stream && step.lanes >= line &&
+                           step.alignment < kLineBytes &&
+                           isAligned(step.offset, loops, line, assumed)) {
+        step.alignment = kLineBytes;
+        requireAligned(conditions, assumed, kLineBytes, request);
+        gains = true;
+      }
+  });
+  if (!gains)
+    return;
+  if (conditions.size() == known.size())
+    nodes = std::move(aligned);
+  else
+    nodes = {
+        Branch{requireAll(conditions), std::move(aligned), std::move(nodes)}};
 }
 
 std::optional<Expr> relayout::streamStores(Nodes &nodes,
@@ -260,8 +300,6 @@ std::optional<Expr> relayout::streamStores(Nodes &nodes,
   });
   if (streamed == 0 || streamed < cached)
     return std::nullopt;
-  Expr all = 0;
-  for (const Expr &condition : conditions)
-    all = min(all, condition);
-  return all;
+  streamLinesAtOnce(nodes, conditions, request);
+  return requireAll(conditions);
 }

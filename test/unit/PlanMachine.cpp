@@ -83,7 +83,7 @@ void PlanMachine::store(const Step &step, const Elements &value) {
   if (step.kind == Step::Stream) {
     isFenced = false;
     if ((get(request.destinationAddress) + offset * request.destinationBytes) %
-        kStreamAlignment)
+        step.alignment)
       throw std::logic_error("a streaming store is misaligned");
   }
   for (int64_t lane : llvm::seq(std::max<int64_t>(step.lanes, 1))) {

@@ -73,21 +73,25 @@ TEST(Plan, DoesWhatItsLayoutSays) {
   }
 }
 
-static int64_t countSteps(const Nodes &nodes, Step::Kind kind) {
+static int64_t countSteps(const Nodes &nodes,
+                          function_ref<bool(const Step &)> counts) {
   int64_t count = 0;
   for (const Node &node : nodes) {
     if (const auto *kernel = std::get_if<Kernel>(&node))
-      count += llvm::count_if(
-          kernel->steps, [&](const Step &step) { return step.kind == kind; });
+      count += llvm::count_if(kernel->steps, counts);
     else if (const auto *loop = std::get_if<Loop>(&node))
-      count += countSteps(loop->body, kind);
+      count += countSteps(loop->body, counts);
     else if (const auto *parallel = std::get_if<Parallel>(&node))
-      count += countSteps(parallel->body, kind);
+      count += countSteps(parallel->body, counts);
     else if (const auto *branch = std::get_if<Branch>(&node))
-      count +=
-          countSteps(branch->taken, kind) + countSteps(branch->otherwise, kind);
+      count += countSteps(branch->taken, counts) +
+               countSteps(branch->otherwise, counts);
   }
   return count;
+}
+
+static int64_t countSteps(const Nodes &nodes, Step::Kind kind) {
+  return countSteps(nodes, [&](const Step &step) { return step.kind == kind; });
 }
 
 TEST(Plan, TransposesALineOfWordsInFourRounds) {
@@ -149,6 +153,26 @@ TEST(Plan, StreamsRunsAtAnyAlignment) {
       EXPECT_TRUE(PlanMachine(request, bindings).run(plan) ==
                   evaluate(request.layout, bindings));
     }
+}
+
+TEST(Plan, StreamsALineAsOneStoreIfTheDestinationStartsOnOne) {
+  Layout pack = Layout::pack({64, 512}, {4, 512, 16}, Tiling(2, 0, {}), 0);
+  for (int64_t vectorBits : {256, 512}) {
+    Request request = getDenseRequest(pack, 4, vectorBits);
+    request.target.llcBytes = 1024;
+    request.destinationAddress = Expr::size(0);
+    Plan plan = makePlan(request);
+    int64_t lines = countSteps(
+        plan.body, [](const Step &step) { return step.alignment == 64; });
+    EXPECT_EQ(lines > 0, vectorBits == 512);
+    for (int64_t address : {0, 4, 16, 32}) {
+      SCOPED_TRACE(vectorBits * 100 + address);
+      Bindings bindings;
+      bindings.symbols = {address};
+      EXPECT_TRUE(PlanMachine(request, bindings).run(plan) ==
+                  evaluate(request.layout, bindings));
+    }
+  }
 }
 
 TEST(Plan, PlansPartialTilesOfADynamicPackApart) {

@@ -19,7 +19,7 @@
 
 namespace mlir::relayout {
 
-/// All that `malloc` promises, and enough to stream at the speed of memory.
+/// All that `malloc` promises, and enough to stream.
 constexpr int64_t kStreamAlignment = 16;
 
 /// Holds in lane `i` where `0 <= base + steps[i] < limit`.
@@ -39,7 +39,7 @@ struct Step {
     Shuffle,  ///< Lanes of `first` and `second`, which are equally wide.
     Select,   ///< `first` where the tests hold, `second` elsewhere.
     Store,    ///< `first` to the destination at `offset`.
-    Stream,   ///< A Store that bypasses the cache, at `kStreamAlignment`.
+    Stream,   ///< A Store that bypasses the cache, at `alignment`.
     Prefetch, ///< The source line at `offset`, which need not exist.
     Claim     ///< The same for a destination line.
   };
@@ -60,6 +60,8 @@ struct Step {
   SmallVector<int64_t, 0> mask = {};
   /// A Load or a Store touches only the lanes in which all of these hold.
   std::vector<LaneTest> tests = {};
+  /// Of a Stream, in bytes. LLVM stores a wider vector in pieces of this size.
+  int64_t alignment = kStreamAlignment;
 };
 
 struct Node;
