@@ -168,7 +168,9 @@ static Expr getSpread(ArrayRef<Stretch> stretches, const Loop &loop,
                (stretches.size() > 1 ? stretches[1].begin - first
                                      : first.getStride(loop.axis).value_or(0));
   if (request.scale == Scale::StreamedLines)
-    return mod(pitch, kLineClashBytes) - 1;
+    return request.target.vectorBits >= 8 * kLineBytes
+               ? 0
+               : mod(pitch, kLineClashBytes) - 1;
   Expr spread = 0;
   int64_t near = 2 * kLineBytes;
   for (int64_t rows :

@@ -92,7 +92,8 @@ constexpr int64_t kMinStretchBytes = 256;
 /// Rows a multiple of this apart share banks of memory, so a streaming tile
 /// follows them rather than its source: f32-8x1.
 constexpr int64_t kSharedBankBytes = 256;
-/// At multiples of this, StreamedLines loses to cached stores: filter-16x16.
+/// At multiples of this, StreamedLines loses to cached stores, unless a line is
+/// one store: filter-16x16.
 constexpr int64_t kLineClashBytes = 1024;
 /// So does StreamedRows, if two of its rows lie within two lines of a multiple
 /// of this apart: transpose-2d.
