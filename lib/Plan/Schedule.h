@@ -3,6 +3,7 @@
 
 #include "Relayout/Plan/Plan.h"
 #include "Relayout/Plan/Space.h"
+#include "Tuning.h"
 
 namespace mlir::relayout {
 
@@ -132,6 +133,11 @@ inline bool hasLaneMasks(const Request &request) {
   int64_t narrowest = std::min(request.sourceBytes, request.destinationBytes);
   return request.mayMaskLanes &&
          request.target.vectorBits >= (narrowest >= 4 ? 256 : 512);
+}
+
+/// Whether one register holds a whole cache line.
+inline bool hasLineVectors(const Request &request) {
+  return request.target.vectorBits >= 8 * kLineBytes;
 }
 
 inline Expr getBytes(const Request &request) {

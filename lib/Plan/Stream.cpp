@@ -4,6 +4,7 @@
 
 #include "Stream.h"
 
+#include "Schedule.h"
 #include "Tuning.h"
 #include "Walk.h"
 
@@ -108,18 +109,18 @@ static void prefetchAhead(Kernel &kernel, const Loops &loops,
   int64_t bytes = 0;
   for (const Step &load : getSteps(kernel, Step::Load))
     bytes += load.lanes * request.sourceBytes;
+  int64_t distance = kStreamPrefetchBytes * (hasLineVectors(request) ? 2 : 1);
   // Look along the innermost loop that mostly goes on for that far.
   for (const Loop *loop : llvm::reverse(loops)) {
     if (bytes * loop->typicalTrips == 0)
       return;
-    if (bytes * loop->typicalTrips < 4 * kStreamPrefetchBytes) {
+    if (bytes * loop->typicalTrips < 4 * distance) {
       bytes *= loop->typicalTrips;
       continue;
     }
     unsigned axis = loop->blocked.value_or(loop->axis);
     Expr later =
-        Expr::axis(axis) +
-        llvm::divideCeilSigned(kStreamPrefetchBytes, bytes) * loop->step;
+        Expr::axis(axis) + llvm::divideCeilSigned(distance, bytes) * loop->step;
     return prefetch(
         kernel, Step::Load, request.sourceBytes,
         [&](const Expr &offset) { return offset.replaceAxis(axis, later); });
@@ -168,9 +169,7 @@ static Expr getSpread(ArrayRef<Stretch> stretches, const Loop &loop,
                (stretches.size() > 1 ? stretches[1].begin - first
                                      : first.getStride(loop.axis).value_or(0));
   if (request.scale == Scale::StreamedLines)
-    return request.target.vectorBits >= 8 * kLineBytes
-               ? 0
-               : mod(pitch, kLineClashBytes) - 1;
+    return hasLineVectors(request) ? 0 : mod(pitch, kLineClashBytes) - 1;
   Expr spread = 0;
   int64_t near = 2 * kLineBytes;
   for (int64_t rows :

@@ -71,7 +71,7 @@ void relayout::chooseTraversal(Tile &tile, const Space &space,
                                ArrayRef<unsigned> from, ArrayRef<unsigned> to,
                                const Request &request) {
   // A line-wide register reads whole lines at no cost in spills.
-  bool isLineWide = request.target.vectorBits >= 8 * kLineBytes;
+  bool isLineWide = hasLineVectors(request);
   tile.traversal = isLineWide ? Traversal::ReadsLines : Traversal::WritesLines;
   Collisions collisions(space, request);
   int64_t line = kLineBytes / request.destinationBytes;

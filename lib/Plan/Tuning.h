@@ -75,7 +75,8 @@ constexpr int64_t kRowPrefetchBytes = 128;
 constexpr int64_t kHugeRowPrefetchBytes = 256;
 /// How far ahead a run fetches the lines that it writes: pad-window.
 constexpr int64_t kClaimBytes = 128;
-/// How far ahead, in bytes read, a streaming kernel fetches: unpack-16x16.
+/// How far ahead, in bytes read, a streaming kernel fetches, and twice as far
+/// if a vector is a line: unpack-16x16.
 constexpr int64_t kStreamPrefetchBytes = 2048;
 /// Cached runs whose sources lie far apart are written this many in a row:
 /// unpack-to-window.
