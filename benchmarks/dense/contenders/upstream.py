@@ -1,5 +1,6 @@
 """Upstream MLIR alone: its plain lowering, and several tiled and vectorized schedules."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Iterator
 
@@ -109,7 +110,9 @@ def _finish_vectors(side: int) -> str:
 def _kernels(buffers: Buffers, module: str, schedule: str, *flags: str) -> Iterator[Kernel]:
     finished = upstream.try_schedule(module, schedule, *flags, *upstream.TO_LLVM)
     if finished:
-        yield from_llvm_dialect(finished, buffers, optimize=True)
+        # LLVM aborts on some of upstream's masked bf16 vectors.
+        with contextlib.suppress(toolchain.ToolError):
+            yield from_llvm_dialect(finished, buffers, optimize=True)
 
 
 def plain(buffers: Buffers) -> Iterator[Kernel]:
