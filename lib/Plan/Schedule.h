@@ -113,8 +113,10 @@ int64_t getWayBytes(const Request &request);
 int64_t getRowsInUse(Traversal traversal, const Request &request);
 
 /// Sets how a tile between the chains `from` and `to` copes with their strides.
+/// `holdsLines` if a tile of a whole line on each side is small enough.
 void chooseTraversal(Tile &tile, const Space &space, ArrayRef<unsigned> from,
-                     ArrayRef<unsigned> to, const Request &request);
+                     ArrayRef<unsigned> to, bool holdsLines,
+                     const Request &request);
 
 /// As `chooseTile`, for a tile that `padsRows` along the chain `to`.
 std::optional<Tile> chooseRowTile(Space &space, const Request &request,

@@ -20,6 +20,7 @@ public:
   bool growCore(ArrayRef<unsigned> chain, bool takesThree);
   bool fillsChunks(ArrayRef<unsigned> chain) const;
   bool doubleAlong(ArrayRef<unsigned> chain, int64_t TileAxis::*part);
+  void coverLine(ArrayRef<unsigned> chain, int64_t bytes);
   /// The length of the contiguous pieces of the tile on one side.
   int64_t getRun(ArrayRef<unsigned> chain) const;
   int64_t getSize() const;
@@ -97,6 +98,22 @@ bool TileGrower::doubleAlong(ArrayRef<unsigned> chain,
   return true;
 }
 
+void TileGrower::coverLine(ArrayRef<unsigned> chain, int64_t bytes) {
+  while (getRun(chain) * bytes < kLineBytes &&
+         doubleAlong(chain, &TileAxis::unroll)) {
+  }
+}
+
+/// Whether the tile stays within its limit if it covers a line on each side.
+static bool canHoldLines(TileGrower grower, ArrayRef<unsigned> from,
+                         ArrayRef<unsigned> to, const Request &request) {
+  int64_t limit = kMaxTileBytes / request.destinationBytes;
+  grower.maxSize = 2 * limit;
+  grower.coverLine(to, request.destinationBytes);
+  grower.coverLine(from, request.sourceBytes);
+  return grower.getSize() <= limit;
+}
+
 /// Whether moving the shared innermost axis as runs already fills vectors.
 static bool prefersRuns(const Space &space, const Request &request,
                         ArrayRef<unsigned> from, ArrayRef<unsigned> to) {
@@ -150,7 +167,8 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
     return std::nullopt;
 
   Tile tile;
-  chooseTraversal(tile, space, from, to, request);
+  chooseTraversal(tile, space, from, to,
+                  canHoldLines(*grower, from, to, request), request);
   Traversal traversal = tile.traversal;
   if (reach <= Reach::Known) {
     grower->takesUnknown = reach == Reach::Lines;
@@ -168,15 +186,10 @@ std::optional<Tile> relayout::chooseTile(Space &space, const Request &request,
       if (!grower->doubleAlong(first, &TileAxis::batch))
         grower->doubleAlong(second, &TileAxis::batch);
 
-    auto cover = [&](ArrayRef<unsigned> chain, int64_t bytes) {
-      while (grower->getRun(chain) * bytes < kLineBytes &&
-             grower->doubleAlong(chain, &TileAxis::unroll)) {
-      }
-    };
     if (traversal != Traversal::FewSourceRows)
-      cover(to, request.destinationBytes);
+      grower->coverLine(to, request.destinationBytes);
     if (traversal != Traversal::FewDestinationRows)
-      cover(from, request.sourceBytes);
+      grower->coverLine(from, request.sourceBytes);
   }
 
   tile.chunkLanes = chunkLanes;

@@ -2,9 +2,9 @@
 
 #include "Schedule.h"
 #include "Tuning.h"
-#include "llvm/ADT/bit.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <bit>
 #include <numeric>
 
 using namespace mlir;
@@ -58,7 +58,7 @@ private:
 } // namespace
 
 int64_t relayout::getWayBytes(const Request &request) {
-  return llvm::bit_floor<uint64_t>(
+  return std::bit_floor<uint64_t>(
       std::max(request.target.l1Bytes / kMinL1Ways, kLineBytes));
 }
 
@@ -69,9 +69,11 @@ int64_t relayout::getRowsInUse(Traversal traversal, const Request &request) {
 
 void relayout::chooseTraversal(Tile &tile, const Space &space,
                                ArrayRef<unsigned> from, ArrayRef<unsigned> to,
-                               const Request &request) {
-  // A line-wide register reads whole lines at no cost in spills.
-  bool isLineWide = hasLineVectors(request);
+                               bool holdsLines, const Request &request) {
+  // A line-wide register reads whole lines at no cost in spills. A tile that is
+  // cut short, or that narrows its elements, would then store parts of lines.
+  bool isLineWide = hasLineVectors(request) && holdsLines &&
+                    request.sourceBytes <= request.destinationBytes;
   tile.traversal = isLineWide ? Traversal::ReadsLines : Traversal::WritesLines;
   Collisions collisions(space, request);
   int64_t line = kLineBytes / request.destinationBytes;

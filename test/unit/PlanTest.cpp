@@ -102,6 +102,12 @@ TEST(Plan, TransposesALineOfWordsInFourRounds) {
   EXPECT_EQ(countSteps(plan.body, Step::Store), 16);
 }
 
+TEST(Plan, StoresWholeLinesOfANarrowTranspose) {
+  Plan plan =
+      makePlan(getDenseRequest(Layout::transpose({320, 320}, {1, 0}), 1, 512));
+  EXPECT_TRUE(plan.summary.ends_with("tile 64x16")) << plan.summary;
+}
+
 TEST(Plan, DoesNotGrowWithTheTensor) {
   auto countStores = [](int64_t tiles) {
     Layout pack =
