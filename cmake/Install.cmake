@@ -21,10 +21,10 @@ install(EXPORT RelayoutTargets NAMESPACE Relayout:: DESTINATION lib/cmake/Relayo
 configure_package_config_file(cmake/RelayoutConfig.cmake.in
   package/RelayoutConfig.cmake INSTALL_DESTINATION lib/cmake/Relayout)
 write_basic_package_version_file(package/RelayoutConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SemanticVersion)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION lib/cmake/Relayout)
 
-if(RELAYOUT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_NAME relayout)
   set(CPACK_PACKAGE_CONTACT "The Relayout project")

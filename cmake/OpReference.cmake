@@ -10,7 +10,8 @@ Generated from TableGen by `cmake --build build --target update-op-reference`.
 ]])
 
 macro(add_section title definitions)
-  get_filename_component(name "${definitions}" NAME_WE)
+  set(file "${definitions}")
+  cmake_path(GET file STEM name)
   file(CONFIGURE OUTPUT "${folder}/${name}-title.md" CONTENT "\n## ${title}\n\n")
   list(APPEND parts ${name}-title.md ${name}.md)
   list(APPEND commands COMMAND ${MLIR_TABLEGEN_EXE} -gen-op-doc -o ${name}.md

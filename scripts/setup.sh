@@ -1,5 +1,6 @@
 # Set-up shared by the scripts here. Source it, then call:
 #   set_up [PACKAGE...]   installs what is missing, with these Debian packages
+#   use_clang FOLDER      makes that the build folder, with clang in place of GCC
 #   build [TARGET...]     builds into $RELAYOUT_BUILD, which is build/ by default
 # Afterwards the current folder is the project's root, and `python` has NumPy.
 
@@ -7,10 +8,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 export RELAYOUT_BUILD=${RELAYOUT_BUILD:-$PWD/build}
 export RELAYOUT_LLVM=${RELAYOUT_LLVM:-/usr/lib/llvm-22}
 venv=$PWD/build/venv
-toolchain=(
-  -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
-  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_{EXE,MODULE}_LINKER_FLAGS=-fuse-ld=lld-22
-  "-DMLIR_DIR=$RELAYOUT_LLVM/lib/cmake/mlir")
+toolchain=(-G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "-DMLIR_DIR=$RELAYOUT_LLVM/lib/cmake/mlir")
 
 # Lets ccache work with the precompiled header, and across checkouts.
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
@@ -18,7 +16,7 @@ export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
-    echo "This script sets up Debian 12. Elsewhere, use plain CMake: see docs/embedding.md." >&2
+    echo "This script sets up Debian. Elsewhere, use plain CMake: see docs/embedding.md." >&2
     exit 1
   fi
   local package missing=() as_root=()
@@ -53,9 +51,18 @@ install_python_packages() {
 }
 
 set_up() {
-  install_packages ca-certificates ccache clang-22 cmake g++ libgmock-dev libmlir-22-dev \
-    libomp-22-dev lld-22 llvm-22-dev llvm-22-tools mlir-22-tools ninja-build python3-venv "$@"
+  install_packages ca-certificates ccache libgmock-dev libmlir-22-dev libomp-22-dev \
+    llvm-22-dev llvm-22-tools mlir-22-tools ninja-build python3-venv "$@"
   install_python_packages
+}
+
+# For what only clang has. It takes GCC's standard library, as the main build does.
+use_clang() {
+  install_packages clang-22 lld-22
+  RELAYOUT_BUILD=$1
+  toolchain+=(
+    -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_LINKER_TYPE=LLD
+    "-DCMAKE_CXX_FLAGS=--gcc-install-dir='$(dirname "$(g++ -print-libgcc-file-name)")'")
 }
 
 # configure [CMAKE OPTION...]. A folder that exists keeps its generator and compiler.

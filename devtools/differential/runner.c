@@ -15,12 +15,13 @@ enum Placement { AtStart, AtEnd, OneElementIn, PlacementCount };
 enum ExitCode { BadFree = 3, BadJob = 4 };
 
 typedef int64_t Word;
-// On x86-64 and AArch64 a callee ignores the arguments that it does not take.
+// On x86-64 and AArch64 a callee ignores the arguments that it does not take,
+// and variadic integers travel as others do.
 #define EIGHT(a, i)                                                            \
   a[i], a[i + 1], a[i + 2], a[i + 3], a[i + 4], a[i + 5], a[i + 6], a[i + 7]
 #define THIRTY_TWO(a, i)                                                       \
   EIGHT(a, i), EIGHT(a, i + 8), EIGHT(a, i + 16), EIGHT(a, i + 24)
-extern void (*const payloads[])();
+extern void (*const payloads[])(Word, ...);
 
 static struct Block {
   char *start, *pages;
@@ -99,7 +100,8 @@ void memrefCopy(Word size, const Word *from, const Word *to) {
     memcpy(address(dest, rank, size, i), address(source, rank, size, i), size);
 }
 
-// GCC 12's runtime lacks it. The result is the low half of a float register.
+// Older runtimes, as the cross compiler's, lack it. The result is the low half
+// of a float register.
 float __truncsfbf2(float value) {
   uint32_t bits;
   memcpy(&bits, &value, sizeof bits);

@@ -1,5 +1,9 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(Downstream LANGUAGES C CXX)
+
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23 CACHE STRING "Relayout's headers need 17 or later")
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 if(RELAYOUT_GIT_URL)
   include(FetchContent)

@@ -18,7 +18,7 @@ static void print(MlirStringRef text, void *file) {
   fwrite(text.data, 1, text.length, file);
 }
 
-int main(void) {
+int main() {
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   mlirRelayoutRegisterExtension(registry);
   mlirRelayoutRegisterPasses();

@@ -111,7 +111,7 @@ ChainWalk::ChainWalk(RewriterBase &rewriter, Operation *root)
     if (op != root && isLink(op))
       candidates.push_back(op);
   });
-  std::reverse(candidates.begin(), candidates.end());
+  std::ranges::reverse(candidates);
 }
 
 void ChainWalk::replace(Operation *op, Value value) {

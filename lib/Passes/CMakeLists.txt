@@ -3,7 +3,7 @@ file(GLOB scripts CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/transform-scripts/*.m
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 set(entries "")
 foreach(script IN LISTS scripts)
-  get_filename_component(name "${script}" NAME)
+  cmake_path(GET script FILENAME name)
   file(READ "${script}" text)
   string(APPEND entries "{\"transform-scripts/${name}\", R\"mlir(${text})mlir\"},\n")
 endforeach()

@@ -366,7 +366,7 @@ Nodes NestWriter::writePiece(Position at, const Span &span) {
     Expr index = span.begin + trip;
     once.space.replaceAxis(axis, index);
     Nodes body = writeBody(std::move(once));
-    if (at.windows.count(axis) && !body.empty())
+    if (at.windows.contains(axis) && !body.empty())
       body = {Branch{min(index - window.begin, window.end - 1 - index),
                      std::move(body),
                      {}}};

@@ -6,6 +6,7 @@
 #include "Tuning.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <bit>
 #include <numeric>
 
 using namespace mlir;
@@ -126,7 +127,7 @@ void relayout::padRows(TileWriter &writer, const Tile &tile,
       written, [&](Cell cell) { return writer.getContent(cell) == kCopy; });
   auto total = static_cast<int64_t>(written.size());
   int64_t lanes =
-      llvm::bit_floor<uint64_t>(std::min(getVectorLanes(request), total));
+      std::bit_floor<uint64_t>(std::min(getVectorLanes(request), total));
   for (int64_t done = 0; done < total; done += lanes) {
     // Streaming stores must not overlap, so they end in smaller vectors.
     while (request.scale == Scale::Streamed && lanes > tile.chunkLanes &&

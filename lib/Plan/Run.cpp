@@ -3,7 +3,8 @@
 
 #include "Kernels.h"
 #include "Tuning.h"
-#include "llvm/ADT/bit.h"
+
+#include <bit>
 
 using namespace mlir;
 using namespace mlir::relayout;
@@ -55,10 +56,10 @@ private:
   Kernel unroll(const Expr &begin, int64_t length) const {
     Expr source = space.source.replaceAxis(axis, begin);
     Expr destination = space.destination.replaceAxis(axis, begin);
-    int64_t widest = llvm::bit_floor<uint64_t>(std::min(length, lanes));
+    int64_t widest = std::bit_floor<uint64_t>(std::min(length, lanes));
     Kernel kernel;
     for (int64_t done = 0; done < length;) {
-      int64_t width = llvm::bit_ceil<uint64_t>(std::min(length - done, widest));
+      int64_t width = std::bit_ceil<uint64_t>(std::min(length - done, widest));
       done = std::min(done + width, length);
       appendMove(kernel, space.content, request.converts,
                  width == 1 ? Step::kScalar : width, source + (done - width),

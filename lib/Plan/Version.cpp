@@ -24,7 +24,7 @@ static Parallel splitForThreads(Space &space, const Schedule &schedule,
     Expr extent = space.extents[axis];
     if (wanted == 1 || parallel.axes.size() == 3)
       break;
-    if (windows.count(axis))
+    if (windows.contains(axis))
       continue;
     if (axis == schedule.levels.back().axis && block == 1) {
       // Bounds on the innermost loop cost time; only a long one is shared.

@@ -95,7 +95,7 @@ Layout LayoutSampler::drawPack(const Shape &from, Content fill) {
 }
 
 Layout LayoutSampler::drawUnpack(const Shape &from) {
-  Shape to(ArrayRef(from).drop_back());
+  Shape to(from.begin(), from.end() - 1);
   auto rank = static_cast<int64_t>(to.size());
   int64_t dim = draw(0, rank - 1), tile = bindings.evaluate(from.back());
   int64_t whole = bindings.evaluate(to[dim]) * tile;

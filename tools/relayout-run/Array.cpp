@@ -3,6 +3,7 @@
 #include "Errors.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <bit>
 #include <cmath>
 #include <unistd.h>
 
@@ -53,13 +54,13 @@ struct Parts {
 
   double decode(uint64_t bits) const {
     if (semantics == &APFloat::IEEEsingle())
-      return llvm::bit_cast<float>(static_cast<uint32_t>(bits));
+      return std::bit_cast<float>(static_cast<uint32_t>(bits));
     return APFloat(*semantics, APInt(width, bits)).convertToDouble();
   }
 
   uint64_t encode(double value) const {
     if (semantics == &APFloat::IEEEsingle())
-      return llvm::bit_cast<uint32_t>(static_cast<float>(value));
+      return std::bit_cast<uint32_t>(static_cast<float>(value));
     APFloat converted(value);
     bool losesInfo = false;
     converted.convert(*semantics, APFloat::rmNearestTiesToEven, &losesInfo);

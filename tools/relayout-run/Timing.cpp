@@ -3,8 +3,10 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <condition_variable>
 #include <cstring>
 #include <malloc.h>
+#include <print>
 
 using namespace mlir::relayout;
 using namespace mlir::relayout::run;
@@ -62,25 +64,18 @@ std::function<void()> run::makeMemcpyJob(size_t bytes, size_t pieceBytes) {
   };
 }
 
-Progress::Progress() : reporter(&Progress::report, this) {}
-
-Progress::~Progress() {
-  {
-    std::scoped_lock lock(mutex);
-    isDone = true;
-  }
-  wake.notify_one();
-  reporter.join();
-}
+Progress::Progress() : reporter(std::bind_front(&Progress::report, this)) {}
 
 void Progress::setStep(const llvm::Twine &description) {
   std::scoped_lock lock(mutex);
   step = description.str();
 }
 
-void Progress::report() {
+void Progress::report(const std::stop_token &stop) {
   Stopwatch watch;
+  std::condition_variable_any wake;
   std::unique_lock lock(mutex);
-  while (!wake.wait_for(lock, reportInterval, [&] { return isDone; }))
-    std::fprintf(stderr, "[%3.0f s] %s\n", watch.getSeconds(), step.c_str());
+  while (!wake.wait_for(lock, stop, reportInterval,
+                        [&] { return stop.stop_requested(); }))
+    std::println(stderr, "[{:3.0f} s] {}", watch.getSeconds(), step);
 }

@@ -5,7 +5,6 @@
 #include "llvm/ADT/Twine.h"
 
 #include <chrono>
-#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <thread>
@@ -36,17 +35,14 @@ std::function<void()> makeMemcpyJob(size_t bytes, size_t pieceBytes);
 class Progress {
 public:
   Progress();
-  ~Progress();
   void setStep(const llvm::Twine &description);
 
 private:
-  void report();
+  void report(const std::stop_token &stop);
 
   std::mutex mutex;
-  std::condition_variable wake;
   std::string step;
-  bool isDone = false;
-  std::thread reporter;
+  std::jthread reporter;
 };
 
 } // namespace mlir::relayout::run

@@ -1,7 +1,7 @@
 #include <string.h>
 
 // Short enough for glibc to copy with vector instructions, not `rep movsb`.
-enum { PieceBytes = 2048 };
+constexpr size_t PieceBytes = 2048;
 
 void memcpy_in_pieces(char *to, const char *from, size_t bytes) {
   for (size_t done = 0; done < bytes; done += PieceBytes) {
