@@ -39,3 +39,6 @@ add_subdirectory(TransformOps)
 add_subdirectory(Passes)
 add_subdirectory(CAPI)
 add_subdirectory(Plugin)
+
+# Loading the precompiled header takes longer than compiling one of these.
+set_property(FILE_SET layout plan TARGET Relayout PROPERTY SKIP_PRECOMPILE_HEADERS ON)

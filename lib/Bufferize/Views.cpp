@@ -86,7 +86,7 @@ static void repair(RewriterBase &rewriter, memref::SubViewOp op) {
   if (!dropped || !(isAmbiguous || startsAtEnd))
     return;
   ViewBuilder b(rewriter, op);
-  for (auto [dim, start, size, step, stride] :
+  for (const auto &[dim, start, size, step, stride] :
        llvm::enumerate(op.getMixedOffsets(), op.getMixedSizes(),
                        op.getMixedStrides(), b.source.getStrides())) {
     b.offset = b.combine<arith::AddIOp>(

@@ -1,1 +1,2 @@
-target_sources(Relayout PRIVATE Expr.cpp Layout.cpp Ranges.cpp Tiling.cpp)
+target_sources(Relayout PRIVATE FILE_SET layout TYPE SOURCES FILES
+  Expr.cpp Layout.cpp Ranges.cpp Tiling.cpp)

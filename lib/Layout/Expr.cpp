@@ -94,9 +94,8 @@ Expr &Expr::operator*=(const Expr &other) {
       result.add({wrappingMul(term.coefficient, other.constant), term.factors});
     for (const Term &right : other.terms) {
       Term both{wrappingMul(term.coefficient, right.coefficient), {}};
-      std::merge(
-          term.factors.begin(), term.factors.end(), right.factors.begin(),
-          right.factors.end(), std::back_inserter(both.factors),
+      std::ranges::merge(
+          term.factors, right.factors, std::back_inserter(both.factors),
           [](const Atom &a, const Atom &b) { return compare(a, b) < 0; });
       result.add(std::move(both));
     }

@@ -1,6 +1,7 @@
 #include "Relayout/Layout/Ranges.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <numeric>
 

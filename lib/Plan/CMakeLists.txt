@@ -1,4 +1,4 @@
-target_sources(Relayout PRIVATE
+target_sources(Relayout PRIVATE FILE_SET plan TYPE SOURCES FILES
   Apply.cpp
   Blocking.cpp
   KernelBuilder.cpp

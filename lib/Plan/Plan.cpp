@@ -5,6 +5,7 @@
 #include "Relayout/Layout/Ranges.h"
 #include "Tuning.h"
 #include "Version.h"
+#include "llvm/ADT/Twine.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace mlir;

@@ -288,7 +288,7 @@ void PadFolder::foldIfCrop(Operation *op) {
     return;
   Emitter e(rewriter, slice);
   Values low, high;
-  for (auto [dim, offset, size] :
+  for (const auto &[dim, offset, size] :
        llvm::enumerate(slice.getMixedOffsets(), slice.getMixedSizes())) {
     low.push_back(e.sub(e.index(0), e.index(offset)));
     high.push_back(e.sub(e.add(e.index(offset), e.index(size)),

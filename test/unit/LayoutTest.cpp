@@ -71,7 +71,7 @@ TEST(Layout, IsAppliedToHostData) {
     Layout first = sampler.drawOp(sampler.drawShape(), 0);
     Layout chain = sampler.drawOp(first.shape, 0).after(first);
     Elements source(product(chain.sourceShape).getConstantTerm());
-    std::iota(source.begin(), source.end(), 0);
+    std::ranges::iota(source, 0);
     Elements result(product(chain.shape).getConstantTerm(), kDirt);
     const char *fill = reinterpret_cast<const char *>(&kFill);
     ASSERT_TRUE(succeeded(applyLayout(

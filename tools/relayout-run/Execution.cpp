@@ -35,7 +35,8 @@ Execution::start(std::unique_ptr<Program> program, StringRef name,
 
 llvm::Error Execution::pushArguments(FunctionType type,
                                      ArrayRef<Array> arguments) {
-  for (auto [i, input, value] : llvm::enumerate(type.getInputs(), arguments)) {
+  for (const auto &[i, input, value] :
+       llvm::enumerate(type.getInputs(), arguments)) {
     if (!isSparse(input)) {
       if (llvm::Error error = frame.push(input, value))
         return error;
