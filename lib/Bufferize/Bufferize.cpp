@@ -1,5 +1,6 @@
 #include "Relayout/Bufferize/Bufferize.h"
 
+#include "ControlFlow.h"
 #include "Deallocation.h"
 #include "Relayout/Support/FirstError.h"
 #include "Views.h"
@@ -147,15 +148,20 @@ LogicalResult ModuleBufferizer::eliminateEmpties() {
 /// Upstream's module driver goes through functions in hash order, which would
 /// make the names and order of globals differ from run to run.
 LogicalResult ModuleBufferizer::bufferize(ArrayRef<Operation *> symbols) {
-  for (Operation *symbol : symbols)
+  for (Operation *symbol : symbols) {
     hideCollapsedZeros(rewriter, symbol);
+    splitDoubleEdges(rewriter, symbol);
+  }
   BufferizationState state;
   OneShotAnalysisState analysis(module, analysisOptions);
   if (failed(analyzeModuleOp(module, analysis)))
     return failure();
+  MissedCopies missed(symbols, analysis);
   for (func::FuncOp function : llvm::make_first_range(functions))
     if (failed(insertTensorCopies(function, analysis, state)))
       return failure();
+  if (failed(missed.insert(rewriter, state)))
+    return failure();
 
   for (Operation *symbol : symbols) {
     // Upstream takes no listener, so report beforehand what it will erase.
