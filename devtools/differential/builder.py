@@ -263,6 +263,11 @@ class Builder:
     def output_count(self) -> int:
         return len(self._returned) + len(self._epilogue)
 
+    def split_block(self) -> None:
+        """Moves the ops from a random one on into a later block."""
+        label = f"^block{len(self.lines)}"
+        self.lines.insert(self.rng.randint(0, len(self.lines)), f"cf.br {label}\n{label}:")
+
     def finish(self) -> Payload:
         types = join(tensor.type for tensor in self._returned)
         names = join(tensor.name for tensor in self._returned)

@@ -97,4 +97,7 @@ def generate(seed: int, *, stock: bool = False, max_steps: int = MAX_STEPS) -> P
     b.output(t, last=True)
     is_alone = length == 1 and b.output_count == 1
     b.payload.is_single_pass = is_alone and not b.needs_copy and source.data.size > 0
+    # Stock bufferization misses writes to an argument from a later block.
+    while not b.stock and not b.payload.is_single_pass and b.chance(0.1):
+        b.split_block()
     return b.finish()
