@@ -158,13 +158,20 @@ def copy(b: Builder, t: Tensor) -> Tensor:
     return copy_into(b, t, b.destination(t.like(t.data), b.sizes(t)))
 
 
+def _without_gaps(b: Builder, view: Tensor) -> Tensor:
+    """The stock pipeline would pass a dynamic view to a caller or a callee with its gaps."""
+    return copy(b, view) if b.stock and not all(view.static[1:]) else view
+
+
 def cast_to(b: Builder, t: Tensor, static: tuple[bool, ...]) -> Tensor:
     result = replace(t.like(t.data, static), tiling=t.tiling)
     return b.define(result, f"tensor.cast {t.typed} to {result.type}")
 
 
 def cast(b: Builder, t: Tensor) -> Tensor:
-    return cast_to(b, t, tuple(b.chance(0.5) for _ in t.shape))
+    result = cast_to(b, t, tuple(b.chance(0.5) for _ in t.shape))
+    may_have_gaps = any("tensor.extract_slice" in line for line in b.lines)
+    return _without_gaps(b, result) if may_have_gaps else result
 
 
 def expand(b: Builder, t: Tensor) -> Tensor:
@@ -227,8 +234,7 @@ def extract(b: Builder, t: Tensor) -> Tensor:
     kept = kept if may_drop else list(range(t.rank))
     result = t.like(data.reshape([data.shape[d] for d in kept]), [static[d] for d in kept])
     result = b.define(result, f"tensor.extract_slice {t.name}{place} : {t.type} to {result.type}")
-    # The stock pipeline would pass it to a caller or a callee with its gaps.
-    return copy(b, result) if b.stock and not all(result.static[1:]) else result
+    return _without_gaps(b, result)
 
 
 def filled(b: Builder, t: Tensor) -> Tensor:

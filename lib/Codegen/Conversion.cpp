@@ -71,6 +71,12 @@ bool relayout::hasVectorForm(MoveOp move) {
          llvm::all_of(move.getConversion().getOps(), isVectorInstruction);
 }
 
+bool relayout::readsF16(Block &conversion) {
+  return llvm::any_of(conversion, [](Operation &op) {
+    return llvm::any_of(op.getOperandTypes(), llvm::IsaPred<Float16Type>);
+  });
+}
+
 void relayout::expandBF16Ops(MoveOp move) {
   if (move.getConversion().empty())
     return;

@@ -11,6 +11,9 @@ namespace mlir::relayout {
 /// Whether the elements of `move`, and its conversion, have a vector form.
 bool hasVectorForm(MoveOp move);
 
+/// Whether an op of `conversion` takes an f16.
+bool readsF16(Block &conversion);
+
 /// Spells out bf16 arithmetic and casts as ops on f32 and on integers.
 void expandBF16Ops(MoveOp move);
 

@@ -39,6 +39,7 @@ private:
   Value bitcast(Value value, Type element);
   Value keepAsBits(Value bits);
 
+  Value convert(const Step &step, Value input);
   Value freeze(Value index);
   Value getIndex(const FlatBuffer &buffer, const Step &step);
   template <typename Op, typename... Args>
@@ -302,6 +303,25 @@ Value PlanEmitter::getFill(const Step &step) {
   return splat;
 }
 
+Value PlanEmitter::convert(const Step &step, Value input) {
+  Block &conversion = *operands.conversion;
+  if (step.lanes == Step::kScalar)
+    return emitConversion(builder, conversion, input, std::nullopt);
+  Value output = toBits(
+      emitConversion(builder, conversion,
+                     bitcast(input, getElement(operands.source)), step.lanes));
+  Type element = getElementTypeOrSelf(output);
+  if (step.lanes <= 4 || !element.isIntOrFloat() ||
+      element.getIntOrFloatBitWidth() != 32 || !readsF16(conversion))
+    return output;
+  // x86 moves an interleave ahead of widening f16, which only four lanes
+  // survive.
+  Value real = bitcast(output, builder.getF32Type());
+  auto fence = create<LLVM::CallIntrinsicOp>(
+      real.getType(), builder.getStringAttr("llvm.arithmetic.fence"), real);
+  return bitcast(fence.getResult(0), element);
+}
+
 /// `earlier` holds the results of the steps of `kernel` before `step`.
 Value PlanEmitter::emitStep(const Step &step, const Kernel &kernel,
                             ArrayRef<Value> earlier) {
@@ -309,12 +329,7 @@ Value PlanEmitter::emitStep(const Step &step, const Kernel &kernel,
   case Step::Load:
     return load(step);
   case Step::Convert:
-    if (step.lanes == Step::kScalar)
-      return emitConversion(builder, *operands.conversion, earlier[step.first],
-                            std::nullopt);
-    return toBits(emitConversion(
-        builder, *operands.conversion,
-        bitcast(earlier[step.first], getElement(operands.source)), step.lanes));
+    return convert(step, earlier[step.first]);
   case Step::Fill:
     return getFill(step);
   case Step::Shuffle:

@@ -12,7 +12,6 @@ from devtools.differential.routes import Route
 
 FLOATS = {"bf16": bfloat16, "f16": np.float16, "f32": np.float32, "f64": np.float64}
 TYPES = FLOATS | {"i8": np.int8, "i16": np.int16, "i32": np.int32}
-COLUMNS = 64
 
 # The oracles compute in f64, where each result is exact or rounds the same once more.
 ARITHMETIC = {
@@ -39,19 +38,19 @@ def every_finite(dtype):
         return bits.view(dtype)[np.isfinite(bits.view(dtype))]
 
 
-def converting(name, body, source, target, numbers, expected):
-    numbers = numbers.astype(TYPES[source]).reshape(-1, COLUMNS)
+def converting(name, body, source, target, numbers, expected, columns=64):
+    numbers = numbers.astype(TYPES[source]).reshape(-1, columns)
     rows = len(numbers)
-    before, after = f"tensor<{rows}x{COLUMNS}x{source}>", f"tensor<{COLUMNS}x{rows}x{target}>"
+    before, after = f"tensor<{rows}x{columns}x{source}>", f"tensor<{columns}x{rows}x{target}>"
     text = f"""func.func @{name}(%in: {before}) -> {after} {{
-      %empty = tensor.empty() : tensor<{rows}x{COLUMNS}x{target}>
-      %converted = linalg.map ins(%in : {before}) outs(%empty : tensor<{rows}x{COLUMNS}x{target}>)
+      %empty = tensor.empty() : tensor<{rows}x{columns}x{target}>
+      %converted = linalg.map ins(%in : {before}) outs(%empty : tensor<{rows}x{columns}x{target}>)
         (%x: {source}, %unused: {target}) {{
           {body}
           linalg.yield %y : {target}
         }}
       %columns = tensor.empty() : {after}
-      %out = linalg.transpose ins(%converted : tensor<{rows}x{COLUMNS}x{target}>)
+      %out = linalg.transpose ins(%converted : tensor<{rows}x{columns}x{target}>)
           outs(%columns : {after}) permutation = [1, 0]
       return %out : {after}
     }}"""
@@ -90,3 +89,19 @@ def test_conversions_round_as_numpy_does(route):
     if "aarch64" in route and not all(map(shutil.which, (AARCH64.compiler, *AARCH64.emulator))):
         pytest.skip("needs a cross compiler and qemu")
     assert faults(Route.parse(f"cpu,llvm,{route}"), [*arithmetic(), *casts()]) == {}
+
+
+@pytest.mark.parametrize("route", ["256,real,host,2", "512,real,host,0"])
+def test_halves_widen_in_a_tile_that_is_mostly_edge(route):
+    bodies = {
+        "widens": "%y = arith.extf %x : f16 to f32",
+        "scales": """%wide = arith.extf %x : f16 to f32
+          %two = arith.constant 2.0 : f32
+          %y = arith.mulf %wide, %two : f32""",
+    }
+    payloads = [
+        converting(f"{name}{n}", body, "f16", "f32", np.arange(32 * n), lambda x, k=k: k * x, n)
+        for k, (name, body) in enumerate(bodies.items(), 1)
+        for n in [17, 18, 33, 34]
+    ]
+    assert faults(Route.parse(f"cpu,llvm,{route}"), payloads) == {}
