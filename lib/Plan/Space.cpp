@@ -231,6 +231,7 @@ std::optional<Space> Space::peel(unsigned axis) {
 }
 
 void Space::linearize(unsigned axis) {
+  Expr trips = 1;
   for (int rewrites = 0; rewrites < kMaxQuotientAxes; ++rewrites) {
     SmallVector<Atom> divisions = getDivisions();
     const Atom *division = llvm::find_if(
@@ -241,8 +242,14 @@ void Space::linearize(unsigned axis) {
     std::optional<Expr> step = dividend.getStride(axis);
     if (!step || !isNonNegative(*step))
       return;
-    unsigned carry =
-        addIndex(ceilDiv(*step * (extents[axis] - 1), divisor) + 1);
+    // More quotients than elements would make the work quadratic.
+    Expr quotients = ceilDiv(*step * (extents[axis] - 1), divisor) + 1;
+    trips *= quotients;
+    bool isCoarser =
+        rewrites == 0 && (*step == 1 || isNonNegative(divisor - *step));
+    if (!isCoarser && !isNonNegative(extents[axis] - trips))
+      return;
+    unsigned carry = addIndex(quotients);
     axes.push_back(carry);
     Expr quotient =
         floorDiv(dividend.replaceAxis(axis, 0), divisor) + Expr::axis(carry);
